@@ -1,0 +1,22 @@
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
+
+# clprof_layer(NAME LIBRARY...) makes the folder NAME into the static library clprof_NAME.
+function(clprof_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+  add_library(clprof_${name} STATIC ${sources})
+  target_include_directories(clprof_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(clprof_${name} PUBLIC ${ARGN})
+endfunction()
+
+clprof_layer(base m)
+
+clprof_layer(store clprof_base PkgConfig::SQLITE)
+file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
+clprof_embed(clprof_store trace_schema_sql ${schema})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(clprof ${cli_sources})
+target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
+                                          CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
+target_link_libraries(clprof PRIVATE clprof_store)
+install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)

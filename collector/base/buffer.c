@@ -1,0 +1,41 @@
+#include "base/buffer.h"
+
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void buffer_grow(struct buffer *buffer, size_t extra_bytes) {
+    size_t needed = buffer->size + extra_bytes + 1;
+    size_t doubled = buffer->capacity * 2 + 64;
+    buffer->capacity = needed > doubled ? needed : doubled;
+    buffer->data = alloc_resize(buffer->data, buffer->capacity, 1);
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...) {
+    for (size_t room = 64;;) {
+        char *end = buffer_reserve(buffer, room);
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(end, room + 1, format, arguments);
+        va_end(arguments);
+        if (length < 0)
+            return;
+        if ((size_t)length <= room) {
+            buffer->size += (size_t)length;
+            return;
+        }
+        room = (size_t)length;
+    }
+}
+
+const char *buffer_text(struct buffer *buffer) {
+    *buffer_reserve(buffer, 0) = '\0';
+    return buffer->data;
+}
+
+void buffer_free(struct buffer *buffer) {
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}

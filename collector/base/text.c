@@ -1,0 +1,83 @@
+#include "base/text.h"
+
+size_t text_decode(const char *text, size_t size, int32_t *code) {
+    static const int32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    *code = TEXT_INVALID;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > size)
+        return 1;
+    int32_t value = bytes[0] & (0xff >> (length + 1));
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 1;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 1;
+    *code = value;
+    return length;
+}
+
+static bool is_control(int32_t code) {
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+void text_append_printable(struct buffer *out, const char *text, size_t size, bool keep_lines) {
+    for (size_t at = 0, length = 0; at < size; at += length) {
+        int32_t code;
+        length = text_decode(text + at, size - at, &code);
+        bool is_layout = code == '\n' || code == '\t';
+        if (!is_control(code) || (is_layout && keep_lines))
+            buffer_append(out, text + at, length);
+        else if (is_layout)
+            buffer_append_text(out, code == '\n' ? "\\n" : "\\t");
+        else
+            for (size_t i = 0; i < length; i++)
+                buffer_format(out, "\\x%02x", (uint8_t)text[at + i]);
+    }
+}
+
+void text_append_json(struct buffer *out, const char *text, size_t size) {
+    buffer_append_byte(out, '"');
+    size_t plain_from = 0;
+    for (size_t at = 0, length = 0; at < size; at += length) {
+        int32_t code = (uint8_t)text[at];
+        length = code < 0x80 ? 1 : text_decode(text + at, size - at, &code);
+        bool is_special = code == '"' || code == '\\';
+        if (code >= 0x20 && !is_special && (code < 0x7f || code >= 0xa0))
+            continue;
+        buffer_append(out, text + plain_from, at - plain_from);
+        plain_from = at + length;
+        if (code <= 0)
+            buffer_append_text(out, "\xef\xbf\xbd");
+        else if (is_special)
+            buffer_format(out, "\\%c", code);
+        else
+            buffer_format(out, "\\u%04x", (unsigned)code);
+    }
+    if (plain_from < size)
+        buffer_append(out, text + plain_from, size - plain_from);
+    buffer_append_byte(out, '"');
+}
+
+void text_append_shell_word(struct buffer *out, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "_-+=.,:/@%";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        buffer_append_text(out, word);
+        return;
+    }
+    buffer_append_byte(out, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_append_text(out, "'\\''");
+        else
+            buffer_append_byte(out, (uint8_t)*word);
+    }
+    buffer_append_byte(out, '\'');
+}

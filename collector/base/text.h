@@ -1,0 +1,24 @@
+/* Text from a program, a driver or a trace may hold any bytes. These make it safe to show. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TEXT_INVALID = -1 };
+
+/* Reads one UTF-8 character from `size` > 0 bytes and returns its length. For a malformed one,
+ * returns 1 and sets `*code` to TEXT_INVALID. */
+size_t text_decode(const char *text, size_t size, int32_t *code);
+
+/* Appends valid UTF-8 with no control or text-direction codes: those become \n, \x1b and so on.
+ * With `keep_lines`, newlines and tabs stay as they are. */
+void text_append_printable(struct buffer *out, const char *text, size_t size, bool keep_lines);
+
+/* Appends a JSON string with its quotes. Malformed UTF-8 and NUL become U+FFFD. */
+void text_append_json(struct buffer *out, const char *text, size_t size);
+
+/* Appends a word, quoted if a POSIX shell would not read it back as it is. */
+void text_append_shell_word(struct buffer *out, const char *word);

@@ -1,0 +1,59 @@
+/* The encoding of `call.arguments`: a value for each parameter of the call's `function` row, in
+ * order, then the returned value if that is not the status. A call that never returned has only the
+ * first few. A value is one byte of type and small number, then the number if it is not small.
+ *
+ * An output parameter holds what the call wrote there. A pointer that could not or need not be
+ * followed is a VALUE_POINTER. A property list is a VALUE_LIST of numbers, without its final 0.
+ * The answer of a clGet*Info call is VALUE_BYTES, or an object where the answer is one. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These numbers are stored in traces. */
+enum value_type {
+    VALUE_NULL,
+    VALUE_UNSIGNED,
+    VALUE_SIGNED, /* `number` is an int64_t */
+    VALUE_POINTER,
+    VALUE_OBJECT, /* `number` is the id in the table of `object_kind` */
+    VALUE_STRING, /* `number` bytes at `data`, with no NUL */
+    VALUE_BYTES,
+    VALUE_LIST, /* the next `number` values are its items, none of them a list */
+    VALUE_CUT,  /* the next value, a string, bytes or a list, is the start of one `number` long */
+    VALUE_TYPE_COUNT,
+};
+
+enum object_kind {
+    OBJECT_PLATFORM,
+    OBJECT_DEVICE,
+    OBJECT_CONTEXT,
+    OBJECT_QUEUE,
+    OBJECT_MEMORY,
+    OBJECT_PROGRAM,
+    OBJECT_KERNEL,
+    OBJECT_EVENT, /* has the id of its command */
+    /* These are numbered, but have no table. */
+    OBJECT_USER_EVENT,
+    OBJECT_SAMPLER,
+    OBJECT_COMMAND_BUFFER,
+    OBJECT_SEMAPHORE,
+    OBJECT_KIND_COUNT,
+};
+
+struct value {
+    enum value_type type;
+    enum object_kind object_kind;
+    uint64_t number;
+    const uint8_t *data;
+};
+
+/* For every type but objects, strings and bytes. */
+void arguments_put(struct buffer *out, enum value_type type, uint64_t number);
+void arguments_put_object(struct buffer *out, enum object_kind kind, int64_t id);
+void arguments_put_data(struct buffer *out, enum value_type type, const void *data, size_t size);
+
+/* Reads the value at `*at` and advances. False at the end, or if the bytes are malformed. */
+bool arguments_next(const uint8_t **at, const uint8_t *end, struct value *value);

@@ -1,0 +1,74 @@
+#include "store/batch.h"
+
+static sqlite3_stmt *prepare_insert(struct batch *batch, const char *table, int rows,
+                                    struct error *error) {
+    struct buffer sql = {0};
+    /* OR FAIL spares SQLite a statement journal: a failure ends the whole transaction anyway. */
+    buffer_format(&sql, "INSERT OR FAIL INTO %s VALUES ", table);
+    for (int row = 0; row < rows; row++) {
+        buffer_append_text(&sql, row ? ",(?" : "(?");
+        for (int column = 1; column < batch->integer_columns + batch->has_blob; column++)
+            buffer_append_text(&sql, ",?");
+        buffer_append_byte(&sql, ')');
+    }
+    sqlite3_stmt *statement = trace_prepare(batch->trace, buffer_text(&sql), error);
+    buffer_free(&sql);
+    return statement;
+}
+
+bool batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
+                bool has_blob, struct error *error) {
+    *batch =
+        (struct batch){.trace = trace, .integer_columns = integer_columns, .has_blob = has_blob};
+    batch->one = prepare_insert(batch, table, 1, error);
+    return batch->one != NULL &&
+           (batch->many = prepare_insert(batch, table, BATCH_ROWS, error)) != NULL;
+}
+
+static bool insert(struct batch *batch, sqlite3_stmt *statement, int first_row, int rows,
+                   struct error *error) {
+    const int64_t *integer = batch->integers + first_row * batch->integer_columns;
+    for (int row = first_row, parameter = 1; row < first_row + rows; row++) {
+        for (int column = 0; column < batch->integer_columns; column++, integer++) {
+            if (*integer == UNKNOWN)
+                sqlite3_bind_null(statement, parameter++);
+            else
+                sqlite3_bind_int64(statement, parameter++, *integer);
+        }
+        if (batch->has_blob) {
+            size_t start = row ? batch->blob_ends[row - 1] : 0, end = batch->blob_ends[row];
+            sqlite3_bind_blob64(statement, parameter++,
+                                end > start ? batch->blobs.data + start : NULL, end - start,
+                                SQLITE_STATIC);
+        }
+    }
+    sqlite3_step(statement);
+    return sqlite3_reset(statement) == SQLITE_OK || trace_fail(batch->trace, error);
+}
+
+bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size,
+               struct error *error) {
+    memcpy(batch->integers + batch->rows * batch->integer_columns, integers,
+           (size_t)batch->integer_columns * sizeof *integers);
+    buffer_append(&batch->blobs, blob, blob_size);
+    batch->blob_ends[batch->rows++] = batch->blobs.size;
+    return batch->rows < BATCH_ROWS || batch_flush(batch, error);
+}
+
+bool batch_flush(struct batch *batch, struct error *error) {
+    bool ok = true;
+    if (batch->rows == BATCH_ROWS)
+        ok = insert(batch, batch->many, 0, BATCH_ROWS, error);
+    else
+        for (int row = 0; ok && row < batch->rows; row++)
+            ok = insert(batch, batch->one, row, 1, error);
+    batch->rows = 0;
+    batch->blobs.size = 0;
+    return ok;
+}
+
+void batch_free(struct batch *batch) {
+    sqlite3_finalize(batch->many);
+    sqlite3_finalize(batch->one);
+    buffer_free(&batch->blobs);
+}

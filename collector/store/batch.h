@@ -1,0 +1,30 @@
+/* Inserts the rows of one table many to a statement, which is about twice as fast as one each. */
+#pragma once
+
+#include "base/buffer.h"
+#include "store/trace.h"
+
+enum { BATCH_ROWS = 64, BATCH_MAX_COLUMNS = 20 };
+
+struct batch {
+    struct trace *trace;
+    sqlite3_stmt *many, *one;
+    int integer_columns;
+    bool has_blob; /* one more column, after the integers */
+    int rows;
+    int64_t integers[BATCH_ROWS * BATCH_MAX_COLUMNS];
+    size_t blob_ends[BATCH_ROWS];
+    struct buffer blobs;
+};
+
+bool batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
+                bool has_blob, struct error *error);
+
+/* Copies a row. UNKNOWN and an empty blob become NULL. */
+bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size,
+               struct error *error);
+
+bool batch_flush(struct batch *batch, struct error *error);
+
+/* Drops rows that were not flushed. Accepts a zeroed batch. */
+void batch_free(struct batch *batch);

@@ -1,0 +1,44 @@
+/* Reading calls and commands: one by its id, or all that touch a stretch of time. Rows come back
+ * checked: enums are in range, times are not negative, and ends are not before starts. */
+#pragma once
+
+#include "base/progress.h"
+#include "store/trace.h"
+
+/* Both ends belong to the range. */
+struct time_range {
+    int64_t from_ns, to_ns;
+};
+
+#define WHOLE_RUN ((struct time_range){0, INT64_MAX})
+
+/* A visitor returns false to stop the scan, which then fails with the error that the visitor set.
+ * The row is valid during the visit only. */
+typedef bool call_visitor(void *context, const struct call_row *call, struct error *error);
+typedef bool command_visitor(void *context, const struct command_row *command, struct error *error);
+
+/* Both visit in order of id. A call that never returned lasts for ever; a command with no device
+ * time stands at the start of its enqueue call. `progress` may be NULL. */
+bool scan_calls(struct trace *trace, struct time_range range, call_visitor *visit, void *context,
+                const struct progress *progress, struct error *error);
+bool scan_commands(struct trace *trace, struct time_range range, command_visitor *visit,
+                   void *context, const struct progress *progress, struct error *error);
+
+/* Visit the row with this id, if there is one. Each call prepares a statement. */
+bool scan_one_call(struct trace *trace, int64_t id, call_visitor *visit, void *context,
+                   struct error *error);
+bool scan_one_command(struct trace *trace, int64_t id, command_visitor *visit, void *context,
+                      struct error *error);
+
+/* For queries of one's own: select these columns first, from `call c` or `command c`, and read the
+ * row with the function beside them. That returns false for a row that makes no sense. */
+#define CALL_COLUMNS                                                                               \
+    "c.id, c.thread_id, c.name_id, c.start_ns, c.duration_ns, c.result, c.count, c.depth, "        \
+    "c.waits, c.arguments"
+bool scan_read_call(sqlite3_stmt *statement, struct call_row *call);
+
+#define COMMAND_COLUMNS                                                                            \
+    "c.id, c.call_id, c.queue_id, c.kind, c.name_id, c.timing, c.start_ns, c.duration_ns, "        \
+    "c.drift_ns, c.queued_before_ns, c.submit_before_ns, c.shape_id, c.bytes, c.moved_bytes, "     \
+    "c.direction, c.host_memory, c.memory_id, c.source_device_id"
+bool scan_read_command(sqlite3_stmt *statement, struct command_row *command);

@@ -1,0 +1,194 @@
+#include "store/trace.h"
+
+#include "base/alloc.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const char trace_schema_sql[];
+
+struct trace {
+    sqlite3 *database;
+    char *path;
+};
+
+enum { BUSY_TIMEOUT_MS = 3000, HEADER_BYTES = 100 };
+
+static struct trace *connect_to(const char *path, int flags, struct error *error) {
+    struct trace *trace = alloc_zeroed(1, sizeof *trace);
+    trace->path = alloc_string(path);
+    /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
+    char *plain = alloc_format("%s%s", path[0] == '/' ? "" : "./", path);
+    int status = sqlite3_open_v2(plain, &trace->database, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    free(plain);
+    if (status != SQLITE_OK) {
+        trace_fail(trace, error);
+        trace_close(trace);
+        return NULL;
+    }
+    sqlite3_busy_timeout(trace->database, BUSY_TIMEOUT_MS);
+    sqlite3_db_config(trace->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(trace->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(trace->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_drop_modules(trace->database, NULL);
+    return trace;
+}
+
+static uint32_t big_endian(const uint8_t *bytes) {
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+/* SQLite has one message for all that can be wrong with a header, so look at it here. The bytes
+ * come through SQLite's descriptor: closing one of our own would drop other connections' locks. */
+static bool check_header(struct trace *trace, int64_t size, struct error *error) {
+    const char *path = trace->path;
+    uint8_t header[HEADER_BYTES] = {0};
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(trace->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (file && file->pMethods)
+        file->pMethods->xRead(file, header, sizeof header, 0);
+    if (size == 0)
+        return error_set(error, "%s is not a clprof trace: it is empty", path);
+    if (size < 16 || memcmp(header, "SQLite format 3", 16) != 0)
+        return error_set(error, "%s is not a clprof trace", path);
+    if (size < HEADER_BYTES)
+        return error_set(error, "%s is truncated: it ends inside its header", path);
+    if (big_endian(header + 68) != TRACE_APPLICATION_ID)
+        return error_set(error, "%s is an SQLite database, but not a clprof trace", path);
+    uint32_t version = big_endian(header + 60);
+    if (version > TRACE_FORMAT_VERSION)
+        return error_set(error,
+                         "%s has format version %u, and this clprof reads up to %d: "
+                         "open it with a newer clprof",
+                         path, version, TRACE_FORMAT_VERSION);
+    if (version == 0)
+        return error_set(error, "%s is corrupt: it has no format version", path);
+    int64_t page_bytes = header[16] << 8 | header[17];
+    int64_t expected = (page_bytes == 1 ? 65536 : page_bytes) * big_endian(header + 28);
+    bool is_live = header[18] == 2;
+    if (!is_live && size < expected)
+        return error_set(error, "%s is truncated: it has %lld of its %lld bytes", path,
+                         (long long)size, (long long)expected);
+    return true;
+}
+
+struct trace *trace_open(const char *path, struct error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+        error_set_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_set(error, "%s is not a clprof trace: it is not a regular file", path);
+        return NULL;
+    }
+    struct trace *trace = connect_to(path, SQLITE_OPEN_READONLY, error);
+    if (!trace)
+        return NULL;
+    sqlite3_db_config(trace->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    if (!check_header(trace, status.st_size, error) ||
+        !trace_execute(trace, "PRAGMA cell_size_check = ON; SELECT count(*) FROM setting", error)) {
+        trace_close(trace);
+        return NULL;
+    }
+    return trace;
+}
+
+struct trace *trace_create(const char *path, struct error *error) {
+    struct trace *trace = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    if (!trace)
+        return NULL;
+    char *sql = alloc_format("PRAGMA page_size = 8192; PRAGMA synchronous = OFF; BEGIN;"
+                             "PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s\nCOMMIT",
+                             TRACE_APPLICATION_ID, TRACE_FORMAT_VERSION, trace_schema_sql);
+    bool ok = trace_execute(trace, sql, error);
+    free(sql);
+    if (!ok) {
+        trace_close(trace);
+        return NULL;
+    }
+    return trace;
+}
+
+void trace_close(struct trace *trace) {
+    if (!trace)
+        return;
+    sqlite3_close_v2(trace->database);
+    free(trace->path);
+    free(trace);
+}
+
+const char *trace_path(const struct trace *trace) {
+    return trace->path;
+}
+
+sqlite3 *trace_database(struct trace *trace) {
+    return trace->database;
+}
+
+sqlite3_stmt *trace_prepare(struct trace *trace, const char *sql, struct error *error) {
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(trace->database, sql, -1, &statement, NULL) != SQLITE_OK)
+        trace_fail(trace, error);
+    return statement;
+}
+
+bool trace_execute(struct trace *trace, const char *sql, struct error *error) {
+    return sqlite3_exec(trace->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           trace_fail(trace, error);
+}
+
+bool trace_fail(struct trace *trace, struct error *error) {
+    int code = sqlite3_errcode(trace->database);
+    const char *cause = sqlite3_errmsg(trace->database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return error_set(error, "%s is corrupt: %s", trace->path, cause);
+    int system_errno = sqlite3_system_errno(trace->database);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno) {
+        errno = system_errno;
+        return error_set_errno(error, "%s: %s", trace->path, cause);
+    }
+    return error_set(error, "%s: %s", trace->path, cause);
+}
+
+bool trace_finalize(struct trace *trace, sqlite3_stmt *statement, struct error *error) {
+    return sqlite3_finalize(statement) == SQLITE_OK || trace_fail(trace, error);
+}
+
+int64_t trace_column_integer(sqlite3_stmt *statement, int column) {
+    const int64_t limit = INT64_C(1) << 60;
+    int64_t value = sqlite3_column_int64(statement, column);
+    if (value == 0)
+        return sqlite3_column_type(statement, column) == SQLITE_NULL ? UNKNOWN : 0;
+    return value > limit || value < -limit ? UNKNOWN : value;
+}
+
+/* A statement that stands on the key's row, or NULL. */
+static sqlite3_stmt *find_meta(struct trace *trace, const char *key) {
+    struct error ignored;
+    sqlite3_stmt *statement =
+        trace_prepare(trace, "SELECT value FROM setting WHERE key = ?", &ignored);
+    if (statement && sqlite3_bind_text(statement, 1, key, -1, SQLITE_STATIC) == SQLITE_OK &&
+        sqlite3_step(statement) == SQLITE_ROW)
+        return statement;
+    sqlite3_finalize(statement);
+    return NULL;
+}
+
+char *trace_meta_text(struct trace *trace, const char *key) {
+    sqlite3_stmt *statement = find_meta(trace, key);
+    const char *value = statement ? (const char *)sqlite3_column_text(statement, 0) : NULL;
+    char *copy = value ? alloc_string(value) : NULL;
+    sqlite3_finalize(statement);
+    return copy;
+}
+
+int64_t trace_meta_integer(struct trace *trace, const char *key) {
+    sqlite3_stmt *statement = find_meta(trace, key);
+    int64_t value = statement ? trace_column_integer(statement, 0) : UNKNOWN;
+    sqlite3_finalize(statement);
+    return value;
+}

@@ -1,0 +1,48 @@
+/* An open trace file. Use one from a single thread at a time.
+ *
+ * A trace may come from a stranger, so any column may hold any value. Views and triggers are
+ * switched off on this connection: query the tables of share/schema. */
+#pragma once
+
+#include "base/error.h"
+#include "store/rows.h"
+
+#include <sqlite3.h>
+
+enum {
+    TRACE_APPLICATION_ID = 0x636c7066, /* "clpf" */
+    TRACE_FORMAT_VERSION = 1,
+};
+
+struct trace;
+
+/* Opens read-only. The error tells a missing, foreign, truncated and newer file apart. */
+struct trace *trace_open(const char *path, struct error *error);
+
+/* Makes an empty trace for writing. `path` must be an empty file or not exist. */
+struct trace *trace_create(const char *path, struct error *error);
+
+void trace_close(struct trace *trace); /* accepts NULL */
+
+const char *trace_path(const struct trace *trace);
+sqlite3 *trace_database(struct trace *trace);
+
+/* The caller finalizes the statement. */
+sqlite3_stmt *trace_prepare(struct trace *trace, const char *sql, struct error *error);
+
+bool trace_execute(struct trace *trace, const char *sql, struct error *error);
+
+/* Describes the connection's last failure, with the file's name. Returns false. */
+bool trace_fail(struct trace *trace, struct error *error);
+
+/* Ends a `while (sqlite3_step(statement) == SQLITE_ROW)` loop: finalizes the statement, and fails
+ * if the loop stopped at an error and not at the last row. */
+bool trace_finalize(struct trace *trace, sqlite3_stmt *statement, struct error *error);
+
+/* UNKNOWN for NULL, and for a number beyond +-2^60, so that a few of them can be added safely. */
+int64_t trace_column_integer(sqlite3_stmt *statement, int column);
+
+/* A value of the `meta` view; docs/trace.md lists the keys. The text is the caller's to free, and
+ * NULL if there is none; a missing integer is UNKNOWN. */
+char *trace_meta_text(struct trace *trace, const char *key);
+int64_t trace_meta_integer(struct trace *trace, const char *key);

@@ -1,0 +1,308 @@
+#include "store/writer.h"
+
+#include "base/alloc.h"
+#include "base/map.h"
+#include "store/batch.h"
+
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+/* The times of one block's rows, gathered until a row of another block comes. */
+struct block {
+    const char *sql;
+    bool is_open;
+    int64_t id, start_ns, end_ns;
+};
+
+struct interned {
+    char *text;
+    int64_t id;
+};
+
+struct writer {
+    struct trace *trace;
+    bool failed;
+    struct error error;
+    struct batch calls, commands, dependencies;
+    struct block call_block, command_block;
+    struct map statements; /* address of the SQL -> sqlite3_stmt * */
+    struct map names;      /* hash of the text -> struct interned */
+};
+
+#define BLOCK_SQL(table)                                                                           \
+    "INSERT INTO " table " VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET "                       \
+    "start_ns = min(start_ns, excluded.start_ns), end_ns = max(end_ns, excluded.end_ns)"
+
+/* A write-ahead log needs memory shared through the file, which network file systems lack. */
+static bool is_on_network(const char *path) {
+    enum { LUSTRE = 0x0bd00bd0, GPFS = 0x47504653, BEEGFS = 0x19830326, FUSE = 0x65735546 };
+    static const uint32_t types[] = {NFS_SUPER_MAGIC,
+                                     SMB_SUPER_MAGIC,
+                                     AFS_SUPER_MAGIC,
+                                     V9FS_MAGIC,
+                                     0xff534d42 /* CIFS */,
+                                     0xfe534d42 /* SMB2 */,
+                                     0x00c36400 /* Ceph */,
+                                     0xaad7aaea /* PanFS */,
+                                     LUSTRE,
+                                     GPFS,
+                                     BEEGFS,
+                                     FUSE};
+    struct statfs status;
+    if (statfs(path, &status) != 0)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((uint32_t)status.f_type == types[i])
+            return true;
+    return false;
+}
+
+static void execute(struct writer *writer, const char *sql) {
+    writer->failed = writer->failed || !trace_execute(writer->trace, sql, &writer->error);
+}
+
+static bool report(const struct writer *writer, struct error *error) {
+    if (writer->failed)
+        *error = writer->error;
+    return !writer->failed;
+}
+
+struct writer *writer_create(const char *path, struct error *error) {
+    struct trace *trace = trace_create(path, error);
+    if (!trace)
+        return NULL;
+    struct writer *writer = alloc_zeroed(1, sizeof *writer);
+    writer->trace = trace;
+    writer->statements = MAP_OF(sqlite3_stmt *);
+    writer->names = MAP_OF(struct interned);
+    writer->call_block.sql = BLOCK_SQL("call_block");
+    writer->command_block.sql = BLOCK_SQL("command_block");
+    writer->failed =
+        !batch_init(&writer->calls, trace, "call", 9, true, &writer->error) ||
+        !batch_init(&writer->commands, trace, "command", 18, false, &writer->error) ||
+        !batch_init(&writer->dependencies, trace, "dependency", 3, false, &writer->error);
+    writer_set_text(writer, "state", "recording");
+    if (!is_on_network(path))
+        execute(writer, "PRAGMA journal_mode = WAL");
+    execute(writer, "PRAGMA cache_size = -8192; BEGIN");
+    if (!report(writer, error)) {
+        writer_free(writer);
+        return NULL;
+    }
+    return writer;
+}
+
+static void close_block(struct writer *writer, struct block *block) {
+    if (block->is_open)
+        WRITER_RUN(writer, block->sql, cell_integer(block->id), cell_integer(block->start_ns),
+                   cell_integer(block->end_ns));
+    block->is_open = false;
+}
+
+static void extend_block(struct writer *writer, struct block *block, int64_t row_id,
+                         int64_t start_ns, int64_t end_ns) {
+    if (!block->is_open || block->id != row_id >> BLOCK_SHIFT) {
+        close_block(writer, block);
+        *block = (struct block){block->sql, true, row_id >> BLOCK_SHIFT, start_ns, end_ns};
+    }
+    if (start_ns < block->start_ns)
+        block->start_ns = start_ns;
+    if (end_ns > block->end_ns)
+        block->end_ns = end_ns;
+}
+
+bool writer_commit(struct writer *writer, struct error *error) {
+    close_block(writer, &writer->call_block);
+    close_block(writer, &writer->command_block);
+    writer->failed = writer->failed || !batch_flush(&writer->calls, &writer->error) ||
+                     !batch_flush(&writer->commands, &writer->error) ||
+                     !batch_flush(&writer->dependencies, &writer->error);
+    execute(writer, "COMMIT; BEGIN");
+    return report(writer, error);
+}
+
+bool writer_end_rows(struct writer *writer, struct error *error) {
+    return writer_commit(writer, error);
+}
+
+bool writer_finish(struct writer *writer, const char *state, struct error *error) {
+    enum { ATTEMPTS = 40, PAUSE_US = 50000 };
+    writer_set_text(writer, "state", state);
+    execute(writer, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
+    /* Any reader keeps the trace from leaving WAL mode. A viewer lets go once it sees the new
+     * state. If another reader stays, the file is whole all the same. */
+    for (int attempt = 0; !writer->failed && attempt < ATTEMPTS; attempt++) {
+        if (sqlite3_exec(trace_database(writer->trace), "PRAGMA journal_mode = DELETE", NULL, NULL,
+                         NULL) != SQLITE_BUSY)
+            break;
+        usleep(PAUSE_US);
+    }
+    return report(writer, error);
+}
+
+void writer_free(struct writer *writer) {
+    if (!writer)
+        return;
+    size_t cursor = 0;
+    for (sqlite3_stmt **statement; (statement = map_next(&writer->statements, &cursor, NULL));)
+        sqlite3_finalize(*statement);
+    cursor = 0;
+    for (struct interned *name; (name = map_next(&writer->names, &cursor, NULL));)
+        free(name->text);
+    map_free(&writer->statements);
+    map_free(&writer->names);
+    batch_free(&writer->calls);
+    batch_free(&writer->commands);
+    batch_free(&writer->dependencies);
+    trace_close(writer->trace);
+    free(writer);
+}
+
+struct trace *writer_trace(struct writer *writer) {
+    return writer->trace;
+}
+
+int64_t writer_size_bytes(struct writer *writer) {
+    int64_t bytes = 1;
+    static const char *const factors[] = {"PRAGMA page_count", "PRAGMA page_size"};
+    for (size_t i = 0; i < COUNT_OF(factors); i++) {
+        struct error ignored;
+        sqlite3_stmt *statement = trace_prepare(writer->trace, factors[i], &ignored);
+        bool has_row = statement && sqlite3_step(statement) == SQLITE_ROW;
+        bytes *= has_row ? sqlite3_column_int64(statement, 0) : 0;
+        sqlite3_finalize(statement);
+    }
+    return bytes;
+}
+
+static int64_t id_or_null(int64_t id) {
+    return id ? id : UNKNOWN;
+}
+
+static int64_t difference(int64_t later_ns, int64_t earlier_ns) {
+    return later_ns == UNKNOWN || earlier_ns == UNKNOWN ? UNKNOWN : later_ns - earlier_ns;
+}
+
+static void add(struct writer *writer, struct batch *batch, const int64_t *integers,
+                const void *blob, size_t blob_size) {
+    writer->failed = writer->failed || !batch_add(batch, integers, blob, blob_size, &writer->error);
+}
+
+void writer_add_call(struct writer *writer, const struct call_row *call) {
+    const int64_t row[] = {call->id,       call->thread_id,   call->name_id,
+                           call->start_ns, call->duration_ns, call->result,
+                           call->count,    call->depth,       call->waits};
+    add(writer, &writer->calls, row, call->arguments, call->arguments_size);
+    extend_block(writer, &writer->call_block, call->id, call->start_ns,
+                 call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
+}
+
+void writer_add_command(struct writer *writer, const struct command_row *command,
+                        int64_t enqueued_ns) {
+    bool is_timed = command->timing == TIMING_OK;
+    int64_t start_ns = is_timed ? command->start_ns : UNKNOWN;
+    int64_t duration_ns = is_timed ? command->duration_ns : UNKNOWN;
+    const int64_t row[] = {
+        command->id,
+        command->call_id,
+        id_or_null(command->queue_id),
+        command->kind,
+        command->name_id,
+        command->timing,
+        start_ns,
+        duration_ns,
+        difference(difference(command->end_ns, start_ns), duration_ns),
+        difference(start_ns, command->queued_ns),
+        difference(start_ns, command->submit_ns),
+        id_or_null(command->shape_id),
+        command->bytes,
+        command->moved_bytes,
+        id_or_null(command->direction),
+        id_or_null(command->host_memory),
+        id_or_null(command->memory_id),
+        id_or_null(command->source_device_id),
+    };
+    add(writer, &writer->commands, row, NULL, 0);
+    extend_block(writer, &writer->command_block, command->id, is_timed ? start_ns : enqueued_ns,
+                 is_timed ? command->end_ns : enqueued_ns);
+}
+
+void writer_add_dependency(struct writer *writer, int64_t command_id, int position,
+                           int64_t waits_for_id) {
+    const int64_t row[] = {command_id, position, id_or_null(waits_for_id)};
+    add(writer, &writer->dependencies, row, NULL, 0);
+}
+
+int64_t writer_intern(struct writer *writer, const char *name) {
+    for (uint64_t key = map_hash(name, strlen(name), 0);; key++) {
+        struct interned *entry = map_insert(&writer->names, key, NULL);
+        if (!entry->text) {
+            *entry = (struct interned){alloc_string(name), (int64_t)writer->names.count};
+            WRITER_RUN(writer, "INSERT INTO name VALUES (?, ?)", cell_id(entry->id),
+                       cell_text(name));
+        }
+        if (strcmp(entry->text, name) == 0)
+            return entry->id;
+    }
+}
+
+static void set(struct writer *writer, const char *key, struct cell value) {
+    WRITER_RUN(writer, "INSERT OR REPLACE INTO setting VALUES (?, ?)", cell_text(key), value);
+}
+
+void writer_set_text(struct writer *writer, const char *key, const char *value) {
+    set(writer, key, cell_text(value));
+}
+
+void writer_set_integer(struct writer *writer, const char *key, int64_t value) {
+    set(writer, key, cell_integer(value));
+}
+
+struct cell cell_integer(int64_t value) {
+    return (struct cell){CELL_INTEGER, value, NULL};
+}
+
+struct cell cell_id(int64_t id) {
+    return cell_integer(id_or_null(id));
+}
+
+struct cell cell_text(const char *text) {
+    return (struct cell){CELL_TEXT, text ? (int64_t)strlen(text) : 0, text};
+}
+
+struct cell cell_blob(const void *data, size_t size) {
+    return (struct cell){CELL_BLOB, (int64_t)size, data};
+}
+
+static void bind(sqlite3_stmt *statement, int parameter, const struct cell *cell) {
+    if (cell->type == CELL_TEXT)
+        sqlite3_bind_text64(statement, parameter, cell->data, (uint64_t)cell->number, SQLITE_STATIC,
+                            SQLITE_UTF8);
+    else if (cell->type == CELL_BLOB)
+        sqlite3_bind_blob64(statement, parameter, cell->data, (uint64_t)cell->number,
+                            SQLITE_STATIC);
+    else if (cell->number == UNKNOWN)
+        sqlite3_bind_null(statement, parameter);
+    else
+        sqlite3_bind_int64(statement, parameter, cell->number);
+}
+
+int64_t writer_run(struct writer *writer, const char *sql, const struct cell *cells, size_t count) {
+    if (writer->failed)
+        return 0;
+    sqlite3_stmt **statement = map_insert(&writer->statements, (uintptr_t)sql, NULL);
+    if (!*statement)
+        *statement = trace_prepare(writer->trace, sql, &writer->error);
+    if (!*statement) {
+        writer->failed = true;
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        bind(*statement, (int)i + 1, &cells[i]);
+    sqlite3_step(*statement);
+    if (sqlite3_reset(*statement) != SQLITE_OK)
+        writer->failed = !trace_fail(writer->trace, &writer->error);
+    return sqlite3_last_insert_rowid(trace_database(writer->trace));
+}

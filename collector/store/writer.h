@@ -1,0 +1,66 @@
+/* Writes a trace. Use one from a single thread at a time.
+ *
+ * The first failure sticks: later writes do nothing, and writer_commit and writer_finish report it.
+ * So callers need not check each row. */
+#pragma once
+
+#include "store/trace.h"
+
+struct writer;
+
+/* `path` must be an empty file or not exist. Readers can follow the trace as it grows, unless it
+ * is on a network file system. Its `state` starts as "recording". */
+struct writer *writer_create(const char *path, struct error *error);
+
+/* Makes the rows so far visible to readers. */
+bool writer_commit(struct writer *writer, struct error *error);
+
+/* Says that no more calls or commands will come, and commits. What is derived from the finished
+ * rows can then be written through writer_trace. */
+bool writer_end_rows(struct writer *writer, struct error *error);
+
+/* Sets `state`, commits, and leaves one plain file. Call writer_end_rows first. */
+bool writer_finish(struct writer *writer, const char *state, struct error *error);
+
+/* Drops what was not committed. Accepts NULL. */
+void writer_free(struct writer *writer);
+
+/* The writer's own connection, inside its open transaction. */
+struct trace *writer_trace(struct writer *writer);
+
+/* The size that the file will have once what was written is committed. */
+int64_t writer_size_bytes(struct writer *writer);
+
+/* The caller picks the ids. Rows may come in any order, but rising ids are fastest. */
+void writer_add_call(struct writer *writer, const struct call_row *call);
+void writer_add_command(struct writer *writer, const struct command_row *command,
+                        int64_t enqueued_ns);
+void writer_add_dependency(struct writer *writer, int64_t command_id, int position,
+                           int64_t waits_for_id);
+
+/* Returns the id of the name, adding it if it is new. */
+int64_t writer_intern(struct writer *writer, const char *name);
+
+void writer_set_text(struct writer *writer, const char *key, const char *value);
+void writer_set_integer(struct writer *writer, const char *key, int64_t value);
+
+/* One column's value for writer_run. */
+struct cell {
+    enum { CELL_INTEGER, CELL_TEXT, CELL_BLOB } type;
+    int64_t number; /* the integer, or the size of `data` */
+    const void *data;
+};
+
+/* UNKNOWN, an id of 0 and a null pointer become NULL. */
+struct cell cell_integer(int64_t value);
+struct cell cell_id(int64_t id);
+struct cell cell_text(const char *text);
+struct cell cell_blob(const void *data, size_t size);
+
+/* For the store's own files: runs a statement and returns the last rowid that was inserted. `sql`
+ * must be a string literal, since its address keys the cache of prepared statements. */
+int64_t writer_run(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
+
+#define WRITER_RUN(writer, sql, ...)                                                               \
+    writer_run(writer, sql, (const struct cell[]){__VA_ARGS__},                                    \
+               sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))

@@ -1,0 +1,15 @@
+# clprof_embed(TARGET SYMBOL FILE...) compiles the files, joined, into TARGET as the NUL-terminated
+# `const char SYMBOL[]`.
+function(clprof_embed target symbol)
+  set(bytes "")
+  foreach(path IN LISTS ARGN)
+    get_filename_component(path "${path}" ABSOLUTE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    file(READ "${path}" hex HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," hex "${hex}")
+    string(APPEND bytes "${hex}\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded/${symbol}.c")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "const char ${symbol}[] = {\n${bytes}0};\n" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,125 @@
+-- What was recorded. These tables are private; scripts use the views in views.sql.
+-- Times are nanoseconds since the recording began. What is unknown is NULL.
+
+CREATE TABLE setting (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Things the user should know about this trace, each a whole sentence. One row per topic and text.
+CREATE TABLE notice (id INTEGER PRIMARY KEY, topic TEXT NOT NULL, text TEXT NOT NULL,
+                     UNIQUE (topic, text));
+
+-- Interned names of functions, commands, kernels and ranges.
+CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+
+-- The functions that were called. `parameters` is the C parameter list, "cl_mem memobj,size_t
+-- size"; `role` is one of other, enqueue, wait, build, allocate.
+CREATE TABLE function (name_id INTEGER PRIMARY KEY, role TEXT NOT NULL, returns TEXT NOT NULL,
+                       parameters TEXT NOT NULL);
+
+CREATE TABLE process (id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, host TEXT,
+                      rank INTEGER, command TEXT, start_ns INTEGER, end_ns INTEGER);
+
+CREATE TABLE thread (id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, tid INTEGER NOT NULL,
+                     name TEXT);
+
+CREATE TABLE platform (id INTEGER PRIMARY KEY, host TEXT, name TEXT, vendor TEXT, version TEXT);
+
+-- A sub-device has a row of its own, with `parent_id`.
+CREATE TABLE device (id INTEGER PRIMARY KEY, platform_id INTEGER, parent_id INTEGER, host TEXT,
+                     name TEXT, vendor TEXT, type TEXT);
+
+-- The driver's answers to clGetDeviceInfo, by query number: an integer, text or a blob.
+CREATE TABLE device_property (device_id INTEGER, query INTEGER, value,
+                              PRIMARY KEY (device_id, query)) WITHOUT ROWID;
+
+-- `released_ns` is when the program gave up its last reference; NULL if it never did.
+CREATE TABLE context (id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, created_ns INTEGER,
+                      released_ns INTEGER);
+
+CREATE TABLE context_device (context_id INTEGER, device_id INTEGER,
+                             PRIMARY KEY (context_id, device_id)) WITHOUT ROWID;
+
+-- `properties` are those that the program asked for.
+CREATE TABLE queue (id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, context_id INTEGER,
+                    device_id INTEGER, properties INTEGER, out_of_order INTEGER,
+                    created_ns INTEGER, released_ns INTEGER);
+
+-- `type`: buffer, image, pipe, svm, usm_host, usm_device, usm_shared. An object with `parent_id`
+-- (a sub-buffer, an image over a buffer) is a view and takes no memory of its own. `device_id` is
+-- the context's only device, or else the first that used the object.
+CREATE TABLE memory (id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, context_id INTEGER,
+                     parent_id INTEGER, device_id INTEGER, call_id INTEGER, type TEXT NOT NULL,
+                     flags INTEGER, size_bytes INTEGER, created_ns INTEGER, released_ns INTEGER);
+
+-- `origin`: source, binary, il, built_in, link.
+CREATE TABLE program (id INTEGER PRIMARY KEY, process_id INTEGER NOT NULL, context_id INTEGER,
+                      origin TEXT NOT NULL, source TEXT, created_ns INTEGER, released_ns INTEGER);
+
+-- A build, compile or link, once per device; rows of one call share its times. `status` is the
+-- cl_build_status. `binary` is kept only for devices whose occupancy model reads it.
+CREATE TABLE build (id INTEGER PRIMARY KEY, program_id INTEGER, device_id INTEGER, call_id INTEGER,
+                    start_ns INTEGER, duration_ns INTEGER, status INTEGER, options TEXT, log TEXT,
+                    binary BLOB);
+
+-- A cl_kernel.
+CREATE TABLE kernel (id INTEGER PRIMARY KEY, program_id INTEGER, name_id INTEGER,
+                     created_ns INTEGER, released_ns INTEGER);
+
+-- A kernel function as one build compiled it for one device. `symbol` is its name in the binary;
+-- the name that `name_id` refers to is demangled.
+CREATE TABLE code (id INTEGER PRIMARY KEY, program_id INTEGER, build_id INTEGER, device_id INTEGER,
+                   name_id INTEGER NOT NULL, symbol TEXT);
+
+-- The driver's answers to clGetKernelWorkGroupInfo and clGetKernelSubGroupInfo, by query number,
+-- taken before any argument was set.
+CREATE TABLE code_property (code_id INTEGER, query INTEGER, value,
+                            PRIMARY KEY (code_id, query)) WITHOUT ROWID;
+
+-- What launches have in common. Equal shapes usually share a row, but need not.
+-- `argument_local_bytes` is the sum of the __local arguments.
+CREATE TABLE shape (id INTEGER PRIMARY KEY, code_id INTEGER NOT NULL, dimensions INTEGER,
+                    global_x INTEGER, global_y INTEGER, global_z INTEGER,
+                    local_x INTEGER, local_y INTEGER, local_z INTEGER,
+                    argument_local_bytes INTEGER);
+
+-- Ids count up in about the order in which calls returned. `duration_ns` is NULL if the call never
+-- did. `depth` is above 0 for a call from a callback inside another call. `waits` is 1 if the call
+-- blocks on the device: a wait, or a blocking transfer or map. store/arguments.h has the encoding
+-- of `arguments`.
+CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id INTEGER NOT NULL,
+                   start_ns INTEGER NOT NULL, duration_ns INTEGER, result INTEGER,
+                   count INTEGER NOT NULL, depth INTEGER NOT NULL, waits INTEGER NOT NULL,
+                   arguments BLOB);
+
+-- Ids count up in the order of enqueueing. `kind`, `timing`, `direction` and `host_memory` are the
+-- enums of store/rows.h. To keep rows small, the other times are relative to `start_ns`: the
+-- command was queued `queued_before_ns` earlier, and ended `duration_ns + drift_ns` later.
+-- `source_device_id` is where the data was, if that is another device than the queue's.
+CREATE TABLE command (id INTEGER PRIMARY KEY, call_id INTEGER NOT NULL, queue_id INTEGER,
+                      kind INTEGER NOT NULL, name_id INTEGER NOT NULL, timing INTEGER NOT NULL,
+                      start_ns INTEGER, duration_ns INTEGER, drift_ns INTEGER,
+                      queued_before_ns INTEGER, submit_before_ns INTEGER, shape_id INTEGER,
+                      bytes INTEGER, moved_bytes INTEGER, direction INTEGER, host_memory INTEGER,
+                      memory_id INTEGER, source_device_id INTEGER);
+
+CREATE TABLE dependency (command_id INTEGER, position INTEGER, waits_for_id INTEGER,
+                         PRIMARY KEY (command_id, position)) WITHOUT ROWID;
+
+-- Sparse indexes by time. Block `id` covers the rows whose id >> 10 equals it; all of their times
+-- lie within start_ns..end_ns. A command with no device time counts at its enqueue call's start,
+-- and a call that never returned lasts for ever.
+CREATE TABLE call_block (id INTEGER PRIMARY KEY, start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL);
+CREATE TABLE command_block (id INTEGER PRIMARY KEY, start_ns INTEGER NOT NULL,
+                            end_ns INTEGER NOT NULL);
+
+-- Time that a thread spent waiting for the collector to make room in its ring.
+CREATE TABLE stall (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, start_ns INTEGER NOT NULL,
+                    duration_ns INTEGER NOT NULL);
+
+-- A phase that the program named.
+CREATE TABLE phase (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id INTEGER NOT NULL,
+                    depth INTEGER NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER);
+
+-- Hardware counters.
+CREATE TABLE metric (id INTEGER PRIMARY KEY, device_id INTEGER, name TEXT NOT NULL, unit TEXT);
+CREATE TABLE sample (metric_id INTEGER, time_ns INTEGER, value REAL NOT NULL,
+                     PRIMARY KEY (metric_id, time_ns)) WITHOUT ROWID;

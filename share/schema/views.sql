@@ -1,0 +1,53 @@
+-- The public face of a trace. Columns and views may be added; none of these may change.
+
+CREATE VIEW meta AS SELECT key, value FROM setting;
+
+CREATE VIEW processes AS SELECT id, pid, host, rank, command FROM process;
+
+CREATE VIEW threads AS SELECT process_id, tid, name FROM thread;
+
+CREATE VIEW devices AS SELECT id, host, name, vendor, type FROM device;
+
+CREATE VIEW queues AS SELECT id, process_id, device_id, out_of_order FROM queue;
+
+CREATE VIEW calls AS
+SELECT c.id, t.process_id, t.tid, n.text AS name, c.start_ns, c.start_ns + c.duration_ns AS end_ns,
+       c.result, c.count
+FROM call c JOIN thread t ON t.id = c.thread_id JOIN name n ON n.id = c.name_id;
+
+CREATE VIEW commands AS
+SELECT c.id, c.call_id, c.queue_id,
+       CASE c.kind WHEN 0 THEN 'kernel' WHEN 1 THEN 'transfer' WHEN 2 THEN 'fill' WHEN 3 THEN 'map'
+                   WHEN 4 THEN 'unmap' WHEN 5 THEN 'migrate' WHEN 6 THEN 'sync' ELSE 'other'
+       END AS kind,
+       n.text AS name,
+       c.start_ns - c.queued_before_ns AS queued_ns,
+       c.start_ns - c.submit_before_ns AS submit_ns,
+       c.start_ns,
+       c.start_ns + c.duration_ns + c.drift_ns AS end_ns,
+       c.duration_ns,
+       CASE c.timing WHEN 0 THEN 'ok' WHEN 1 THEN 'unfinished' WHEN 2 THEN 'skipped'
+                     WHEN 3 THEN 'unavailable' ELSE 'failed'
+       END AS timing,
+       c.bytes, c.moved_bytes,
+       CASE c.direction WHEN 1 THEN 'host_to_device' WHEN 2 THEN 'device_to_host'
+                        WHEN 3 THEN 'device_to_device' WHEN 4 THEN 'host_to_host'
+       END AS direction
+FROM command c JOIN name n ON n.id = c.name_id;
+
+CREATE VIEW launches AS
+SELECT c.id AS command_id, n.text AS kernel, s.global_x, s.global_y, s.global_z,
+       s.local_x, s.local_y, s.local_z, o.registers, o.local_mem_bytes, o.groups_per_unit,
+       o.occupancy, o.launch_occupancy, o.basis AS occupancy_basis, o.limiter
+FROM command c JOIN shape s ON s.id = c.shape_id JOIN name n ON n.id = c.name_id
+     LEFT JOIN shape_occupancy o ON o.shape_id = s.id;
+
+CREATE VIEW dependencies AS SELECT command_id, waits_for_id FROM dependency;
+
+CREATE VIEW ranges AS
+SELECT p.id, t.process_id, t.tid, n.text AS name, p.start_ns, p.end_ns
+FROM phase p JOIN thread t ON t.id = p.thread_id JOIN name n ON n.id = p.name_id;
+
+CREATE VIEW counters AS
+SELECT m.device_id, m.name, m.unit, s.time_ns, s.value
+FROM sample s JOIN metric m ON m.id = s.metric_id;
