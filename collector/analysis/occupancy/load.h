@@ -1,0 +1,10 @@
+/* The model's inputs as a trace holds them. It needs no GPU. */
+#pragma once
+
+#include "analysis/occupancy/model.h"
+#include "store/trace.h"
+
+/* Succeeds for a shape on any device: ask occupancy_has_model before computing. Until the recording
+ * has ended, what only the binary or a rebuild can tell is unknown. */
+bool occupancy_load_input(struct trace *trace, int64_t shape_id, struct occupancy_input *input,
+                          struct error *error);
