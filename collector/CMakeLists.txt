@@ -14,9 +14,11 @@ clprof_layer(store clprof_base PkgConfig::SQLITE)
 file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
 clprof_embed(clprof_store trace_schema_sql ${schema})
 
+clprof_layer(analysis clprof_store Threads::Threads)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(clprof ${cli_sources})
 target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
                                           CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
-target_link_libraries(clprof PRIVATE clprof_store)
+target_link_libraries(clprof PRIVATE clprof_analysis)
 install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)
