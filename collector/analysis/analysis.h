@@ -1,0 +1,33 @@
+/* The way into the analysis: the statistics of a trace, from which sections make their tables. */
+#pragma once
+
+#include "analysis/catalog.h"
+#include "analysis/shapes.h"
+#include "analysis/statistics.h"
+
+/* Making a table reads the trace, so do that on the trace's thread. Any thread may read `catalog`
+ * and `statistics`, and free the analysis once the trace is not in use. */
+struct analysis {
+    struct trace *trace; /* borrowed */
+    struct time_range range;
+    struct catalog *catalog;
+    struct shapes *shapes;
+    struct statistics statistics;
+    /* For the caller to set: kernel sections then list only the names that match. Borrowed. */
+    const char *kernel_glob;
+};
+
+/* Immediate for the whole of a finished trace; otherwise it reads the rows in the range.
+ * `progress` may be NULL. */
+struct analysis *analysis_open(struct trace *trace, struct time_range range,
+                               const struct progress *progress, struct error *error);
+void analysis_free(struct analysis *analysis); /* accepts NULL */
+
+/* Computes the whole run's statistics and stores them in the trace. Call it on the writer's
+ * connection once the rows, `end_ns` and the occupancy are there. */
+bool analysis_store(struct trace *trace, const struct progress *progress, struct error *error);
+
+/* Only some launches were timed: totals are estimates, and idle time is not known. */
+static inline bool analysis_is_sampled(const struct analysis *analysis) {
+    return analysis->catalog->run.sample > 1;
+}

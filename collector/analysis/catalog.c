@@ -1,0 +1,218 @@
+#include "analysis/catalog.h"
+
+#include <stdlib.h>
+
+static char *text_at(sqlite3_stmt *row, int column, const char *fallback) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return alloc_string(text ? text : fallback);
+}
+
+static void read_name(struct catalog *catalog, sqlite3_stmt *row) {
+    *ARRAY_PUSH(catalog->names) =
+        (struct catalog_name){sqlite3_column_int64(row, 0), text_at(row, 1, ""),
+                              (enum function_role)sqlite3_column_int(row, 2)};
+}
+
+static void read_process(struct catalog *catalog, sqlite3_stmt *row) {
+    *ARRAY_PUSH(catalog->processes) = (struct catalog_process){
+        sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), trace_column_integer(row, 2),
+        text_at(row, 3, ""), text_at(row, 4, "")};
+}
+
+static void read_thread(struct catalog *catalog, sqlite3_stmt *row) {
+    *ARRAY_PUSH(catalog->threads) =
+        (struct catalog_thread){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                sqlite3_column_int64(row, 2), text_at(row, 3, "")};
+}
+
+static void read_device(struct catalog *catalog, sqlite3_stmt *row) {
+    struct catalog_device *device = ARRAY_PUSH(catalog->devices);
+    *device = (struct catalog_device){
+        .id = sqlite3_column_int64(row, 0),
+        .parent_id = sqlite3_column_int64(row, 1),
+        .host = text_at(row, 2, ""),
+        .name = text_at(row, 3, "unknown device"),
+        .vendor = text_at(row, 4, ""),
+        .type = text_at(row, 5, ""),
+    };
+    device->label = sqlite3_column_int64(row, 6) > 1
+                        ? alloc_format("%s #%lld", device->name, sqlite3_column_int64(row, 7))
+                        : alloc_string(device->name);
+}
+
+static void read_queue(struct catalog *catalog, sqlite3_stmt *row) {
+    *ARRAY_PUSH(catalog->queues) =
+        (struct catalog_queue){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                               sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) != 0};
+}
+
+static void read_last_time(struct catalog *catalog, sqlite3_stmt *row) {
+    int64_t time_ns = trace_column_integer(row, 0);
+    if (time_ns > catalog->run.end_ns)
+        catalog->run.end_ns = time_ns;
+}
+
+struct query {
+    const char *sql;
+    void (*read)(struct catalog *catalog, sqlite3_stmt *row);
+};
+
+static const struct query table_queries[] = {
+    {"SELECT id, text, CASE role WHEN 'enqueue' THEN 1 WHEN 'wait' THEN 2 WHEN 'build' THEN 3 "
+     "WHEN 'allocate' THEN 4 ELSE 0 END FROM name LEFT JOIN function ON name_id = id ORDER BY id",
+     read_name},
+    {"SELECT id, pid, rank, host, command FROM process ORDER BY id", read_process},
+    {"SELECT id, process_id, tid, name FROM thread ORDER BY id", read_thread},
+    {"SELECT id, parent_id, host, name, vendor, type, count(*) OVER (PARTITION BY name), "
+     "row_number() OVER (PARTITION BY name ORDER BY id) FROM device ORDER BY id",
+     read_device},
+    {"SELECT id, process_id, device_id, out_of_order FROM queue ORDER BY id", read_queue},
+};
+
+/* The block of a call that never returned has no end, so its rows are asked instead. */
+static const struct query last_time_query = {
+    "SELECT max(end_ns) FROM command_block UNION ALL "
+    "SELECT max(end_ns) FROM call_block WHERE end_ns < 9223372036854775807 UNION ALL "
+    "SELECT max(c.start_ns + coalesce(c.duration_ns, 0)) FROM call_block b CROSS JOIN call c "
+    "ON c.id BETWEEN b.id << 10 AND (b.id << 10) + 1023 WHERE b.end_ns = 9223372036854775807",
+    read_last_time};
+_Static_assert(BLOCK_SHIFT == 10, "spelled out in the query above");
+
+static bool run_query(struct catalog *catalog, struct trace *trace, const struct query *query,
+                      struct error *error) {
+    sqlite3_stmt *rows = trace_prepare(trace, query->sql, error);
+    if (!rows)
+        return false;
+    while (sqlite3_step(rows) == SQLITE_ROW)
+        query->read(catalog, rows);
+    return trace_finalize(trace, rows, error);
+}
+
+static char *meta_text(struct trace *trace, const char *key) {
+    char *text = trace_meta_text(trace, key);
+    return text ? text : alloc_string("");
+}
+
+static int64_t at_least(int64_t value, int64_t least) {
+    return value < least ? least : value;
+}
+
+struct catalog *catalog_load(struct trace *trace, struct error *error) {
+    struct catalog *catalog = alloc_zeroed(1, sizeof *catalog);
+    struct catalog_run *run = &catalog->run;
+    *run = (struct catalog_run){
+        .state = meta_text(trace, "state"),
+        .command = meta_text(trace, "command"),
+        .stop_reason = trace_meta_text(trace, "stop_reason"),
+        .start_ns = at_least(trace_meta_integer(trace, "start_ns"), 0),
+        .end_ns = trace_meta_integer(trace, "end_ns"),
+        .sample = at_least(trace_meta_integer(trace, "sample"), 1),
+        .is_calls_only = trace_meta_integer(trace, "calls_only") > 0,
+        .exit_status = trace_meta_integer(trace, "exit_status"),
+        .signal = trace_meta_integer(trace, "signal"),
+        .lost_records = trace_meta_integer(trace, "lost_records"),
+        .overhead_ns = trace_meta_integer(trace, "overhead_ns"),
+        .stall_ns = trace_meta_integer(trace, "stall_ns"),
+    };
+    bool ok = run->end_ns != UNKNOWN || run_query(catalog, trace, &last_time_query, error);
+    run->end_ns = at_least(run->end_ns, run->start_ns);
+    for (size_t i = 0; ok && i < COUNT_OF(table_queries); i++)
+        ok = run_query(catalog, trace, &table_queries[i], error);
+    if (!ok) {
+        catalog_free(catalog);
+        return NULL;
+    }
+    return catalog;
+}
+
+void catalog_free(struct catalog *catalog) {
+    if (!catalog)
+        return;
+    for (size_t i = 0; i < catalog->names.count; i++)
+        free(catalog->names.items[i].text);
+    for (size_t i = 0; i < catalog->processes.count; i++) {
+        free(catalog->processes.items[i].host);
+        free(catalog->processes.items[i].command);
+    }
+    for (size_t i = 0; i < catalog->threads.count; i++)
+        free(catalog->threads.items[i].name);
+    for (size_t i = 0; i < catalog->devices.count; i++) {
+        struct catalog_device *device = &catalog->devices.items[i];
+        free(device->host);
+        free(device->name);
+        free(device->vendor);
+        free(device->type);
+        free(device->label);
+    }
+    free(catalog->names.items);
+    free(catalog->processes.items);
+    free(catalog->threads.items);
+    free(catalog->devices.items);
+    free(catalog->queues.items);
+    free(catalog->run.state);
+    free(catalog->run.command);
+    free(catalog->run.stop_reason);
+    free(catalog);
+}
+
+static int compare_ids(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* Every item starts with its id. Ids usually count up from 1, which spares the search. */
+static const void *find(const void *items, size_t count, size_t size, int64_t id,
+                        const void *stand_in) {
+    if (count == 0)
+        return stand_in;
+    if ((uint64_t)id - 1 < count) {
+        const void *guess = (const char *)items + (size_t)(id - 1) * size;
+        if (compare_ids(guess, &id) == 0)
+            return guess;
+    }
+    const void *item = bsearch(&id, items, count, size, compare_ids);
+    return item ? item : stand_in;
+}
+
+#define FIND(array, id, stand_in)                                                                  \
+    find((array).items, (array).count, sizeof *(array).items, id, &(stand_in))
+
+static const struct catalog_name *find_name(const struct catalog *catalog, int64_t id) {
+    static const struct catalog_name stand_in = {.text = "unknown"};
+    return FIND(catalog->names, id, stand_in);
+}
+
+const char *catalog_name(const struct catalog *catalog, int64_t name_id) {
+    return find_name(catalog, name_id)->text;
+}
+
+enum function_role catalog_role(const struct catalog *catalog, int64_t name_id) {
+    return find_name(catalog, name_id)->role;
+}
+
+const struct catalog_process *catalog_process(const struct catalog *catalog, int64_t id) {
+    static const struct catalog_process stand_in = {.rank = UNKNOWN, .host = "", .command = ""};
+    return FIND(catalog->processes, id, stand_in);
+}
+
+const struct catalog_thread *catalog_thread(const struct catalog *catalog, int64_t id) {
+    static const struct catalog_thread stand_in = {.name = ""};
+    return FIND(catalog->threads, id, stand_in);
+}
+
+const struct catalog_device *catalog_device(const struct catalog *catalog, int64_t id) {
+    static const struct catalog_device stand_in = {
+        .host = "", .name = "unknown device", .vendor = "", .type = "", .label = "unknown device"};
+    return FIND(catalog->devices, id, stand_in);
+}
+
+const struct catalog_queue *catalog_queue(const struct catalog *catalog, int64_t id) {
+    static const struct catalog_queue stand_in = {0};
+    return FIND(catalog->queues, id, stand_in);
+}
+
+struct time_range catalog_window(const struct catalog *catalog, struct time_range range) {
+    int64_t from_ns = at_least(range.from_ns, catalog->run.start_ns);
+    int64_t to_ns = range.to_ns < catalog->run.end_ns ? range.to_ns : catalog->run.end_ns;
+    return (struct time_range){from_ns, at_least(to_ns, from_ns)};
+}

@@ -1,0 +1,72 @@
+/* A trace's small tables, in memory: what the ids in calls and commands stand for.
+ *
+ * Text may hold any bytes, and is never NULL unless a comment says so. A look-up always succeeds:
+ * an id that the trace lacks gives a stand-in whose `id` is 0. A loaded catalog never changes, and
+ * any thread may read it. */
+#pragma once
+
+#include "base/alloc.h"
+#include "store/scan.h"
+
+/* From the `meta` view. */
+struct catalog_run {
+    char *state, *command;
+    char *stop_reason; /* or NULL */
+    /* The recorded stretch. While recording, it ends with the latest row. */
+    int64_t start_ns, end_ns;
+    int64_t sample; /* at least 1 */
+    bool is_calls_only;
+    int64_t exit_status, signal, lost_records, overhead_ns, stall_ns; /* each may be UNKNOWN */
+};
+
+enum function_role { ROLE_OTHER, ROLE_ENQUEUE, ROLE_WAIT, ROLE_BUILD, ROLE_ALLOCATE };
+
+struct catalog_name {
+    int64_t id;
+    char *text;
+    enum function_role role;
+};
+
+struct catalog_process {
+    int64_t id, pid, rank; /* `rank` may be UNKNOWN */
+    char *host, *command;
+};
+
+struct catalog_thread {
+    int64_t id, process_id, tid;
+    char *name; /* may be empty */
+};
+
+struct catalog_device {
+    int64_t id, parent_id;
+    char *host, *name, *vendor, *type;
+    char *label; /* the name, with " #2" and so on where several devices have it */
+};
+
+struct catalog_queue {
+    int64_t id, process_id, device_id;
+    bool is_out_of_order;
+};
+
+struct catalog {
+    struct catalog_run run;
+    /* Each in order of id. */
+    ARRAY(struct catalog_name) names;
+    ARRAY(struct catalog_process) processes;
+    ARRAY(struct catalog_thread) threads;
+    ARRAY(struct catalog_device) devices;
+    ARRAY(struct catalog_queue) queues;
+};
+
+struct catalog *catalog_load(struct trace *trace, struct error *error);
+void catalog_free(struct catalog *catalog); /* accepts NULL */
+
+const char *catalog_name(const struct catalog *catalog, int64_t name_id);
+enum function_role catalog_role(const struct catalog *catalog, int64_t name_id);
+const struct catalog_process *catalog_process(const struct catalog *catalog, int64_t id);
+const struct catalog_thread *catalog_thread(const struct catalog *catalog, int64_t id);
+const struct catalog_device *catalog_device(const struct catalog *catalog, int64_t id);
+const struct catalog_queue *catalog_queue(const struct catalog *catalog, int64_t id);
+
+/* The part of the range that was recorded. It has no length if they do not meet. */
+struct time_range catalog_window(const struct catalog *catalog, struct time_range range);

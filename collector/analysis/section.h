@@ -1,0 +1,29 @@
+/* The sections of the report. Each makes one table. To add one, define it in a file of sections/
+ * and list it in sections.def. docs/report.md has their columns. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/table.h"
+
+struct section {
+    const char *name, *title;
+    const char *parent; /* the section that this one adds detail to, or NULL */
+    const char *empty;  /* what to say if there are no rows; NULL to leave the section out */
+    /* How many rows the full text report shows; with 0 it leaves the section out. */
+    size_t brief_rows;
+    const struct column *columns;
+    size_t column_count;
+    bool (*fill)(struct analysis *analysis, struct table *table, struct error *error);
+};
+
+#define SECTION_COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
+
+/* In the order of the report, ending with NULL. */
+extern const struct section *const sections[];
+
+const struct section *section_find(const char *name); /* or NULL */
+
+/* The caller frees the table. In `kernels`, `kernel_totals` and `occupancy`, a row's `source` is
+ * its struct kernel_statistics. */
+struct table *section_table(const struct section *section, struct analysis *analysis,
+                            struct error *error);

@@ -1,0 +1,139 @@
+/* The figures behind the report, for the whole run or a stretch of it. docs/report.md says how
+ * each is computed. A call or command that touches the stretch counts whole; busy time is cut off
+ * at its ends.
+ *
+ * Every field is an int64_t that is UNKNOWN or at least 0, an error's `result` apart, so that the
+ * records can be cached in the trace as they are. Change STATISTICS_VERSION with any of them. */
+#pragma once
+
+#include "base/alloc.h"
+#include "store/rows.h"
+
+enum {
+    STATISTICS_VERSION = 1,
+    HISTOGRAM_BINS = 32,
+    BANDWIDTH_INTERVALS = 20,
+    LONGEST_KEPT = 20, /* gaps, transfers and unreleased objects */
+};
+
+/* All but `count` are UNKNOWN if that is 0. */
+struct durations {
+    int64_t count, total_ns, min_ns, max_ns, median_ns, p95_ns, deviation_ns;
+    int64_t is_exact; /* the percentiles and the histogram */
+};
+
+/* Bin `i` of a kernel's histogram runs from edge `i` to edge `i + 1`. The edges rise geometrically
+ * from the shortest duration to the longest. */
+double histogram_edge_ns(const struct durations *durations, int edge);
+
+/* Where the wall time went. The four parts add up to it: each moment goes to the first that
+ * applies. The `any_` figures also count the moments that went to an earlier part. */
+struct time_budget {
+    int64_t from_ns, to_ns;
+    int64_t device_busy_ns, host_waiting_ns, building_ns, neither_ns;
+    int64_t any_waiting_ns, any_building_ns;
+    int64_t call_count, command_count;
+    int64_t timing_counts[TIMING_COUNT];
+};
+
+/* The launches of a kernel on a device, in one shape or in all. */
+struct kernel_statistics {
+    int64_t name_id, device_id;
+    /* 0 for the shapes past the limit. For all shapes together, the one with the most time. */
+    int64_t shape_id;
+    int64_t shape_count;
+    int64_t count, skipped_count;
+    int64_t total_ns; /* with an estimate for the skipped launches */
+    struct durations timed;
+    int64_t mean_wait_ns; /* from queued to start */
+    int64_t longest_command_id;
+    int64_t histogram[HISTOGRAM_BINS];
+};
+
+/* Transfers that are alike and whose sizes lie in 2^size_log2 up to twice that. Each with
+ * `timed_bytes` is a point of bandwidth against size: timed_bytes / total_ns at
+ * timed_bytes / timed_count. */
+struct transfer_statistics {
+    int64_t device_id, source_device_id;
+    int64_t direction, host_memory; /* their enums */
+    int64_t is_zero_copy, size_log2;
+    int64_t count, bytes; /* `bytes` moved, or for zero-copy, mapped */
+    int64_t timed_count, timed_bytes, total_ns;
+    int64_t longest_ns, longest_command_id;
+};
+
+struct single_transfer {
+    int64_t duration_ns, command_id, name_id, device_id, source_device_id;
+    int64_t direction, host_memory, start_ns, bytes;
+};
+
+/* The commands of one name on a device, kernels apart. */
+struct command_statistics {
+    int64_t name_id, device_id, count, timed_count, total_ns, longest_ns, longest_command_id;
+};
+
+struct call_statistics {
+    int64_t name_id, count, failed_count;
+    struct durations returned;
+    int64_t longest_call_id;
+};
+
+enum failure { FAILURE_CALL, FAILURE_NEVER_RETURNED, FAILURE_COMMAND, FAILURE_COUNT };
+
+struct error_statistics {
+    int64_t failure; /* its enum */
+    int64_t name_id, result, count;
+    int64_t first_ns, first_call_id, thread_id;
+};
+
+/* Time during which at least one such command ran. */
+struct device_statistics {
+    int64_t device_id, command_count;
+    int64_t busy_ns, kernel_ns;
+    /* By direction; DIRECTION_NONE stands for all. Hidden: while a kernel ran on the device. */
+    int64_t transfer_ns[DIRECTION_COUNT], hidden_ns[DIRECTION_COUNT];
+    /* Bytes moved in each equal part of the stretch. */
+    int64_t interval_bytes[DIRECTION_COUNT][BANDWIDTH_INTERVALS];
+};
+
+/* A queue stood idle between two commands. */
+struct gap {
+    int64_t duration_ns, start_ns, queue_id;
+    int64_t before_name_id, after_name_id, after_command_id;
+};
+
+struct queue_statistics {
+    int64_t queue_id, command_count, busy_ns;
+    int64_t gap_count, gap_total_ns;
+    struct gap longest_gap;
+};
+
+struct memory_statistics {
+    int64_t device_id;
+    int64_t count, bytes; /* objects that lived during the stretch */
+    int64_t peak_bytes, peak_ns;
+    int64_t unreleased_count, unreleased_bytes;
+};
+
+struct unreleased_memory {
+    int64_t bytes, memory_id;
+};
+
+/* Kernels, calls and single things come with the most time or bytes first, errors by time, and the
+ * rest by id. The rows of `kernel_shapes` with the same name are next to each other. */
+struct statistics {
+    struct time_budget budget;
+    ARRAY(struct kernel_statistics) kernels, kernel_shapes;
+    ARRAY(struct transfer_statistics) transfers;
+    ARRAY(struct single_transfer) longest_transfers;
+    ARRAY(struct command_statistics) commands;
+    ARRAY(struct call_statistics) calls;
+    ARRAY(struct error_statistics) errors;
+    ARRAY(struct device_statistics) devices;
+    ARRAY(struct queue_statistics) queues;
+    ARRAY(struct gap) longest_gaps;
+    ARRAY(struct memory_statistics) memory;
+    ARRAY(struct unreleased_memory) unreleased;
+};
+
+void statistics_free(struct statistics *statistics); /* leaves it zeroed */
