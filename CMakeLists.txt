@@ -35,6 +35,7 @@ if(CLPROF_SANITIZE)
 endif()
 
 add_subdirectory(collector)
+add_subdirectory(kernels)
 if(CLPROF_TESTS)
   enable_testing()
   add_subdirectory(tests)
