@@ -10,6 +10,14 @@ add_library(clprof_layers INTERFACE)
 target_link_libraries(clprof_layers INTERFACE ${layers})
 target_include_directories(clprof_layers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
+# share/scripts/check runs a test under a sanitizer's preset too if it has that label. A test's
+# source asks for labels with a comment such as "Sanitizers: asan tsan".
+function(clprof_label test source)
+  file(STRINGS ${source} line REGEX "Sanitizers:" LIMIT_COUNT 1)
+  string(REGEX MATCHALL "[at]san" labels "${line}")
+  set_property(TEST ${test} PROPERTY LABELS ${labels} ${ARGN})
+endfunction()
+
 # Each unit/test_*.c is a cmocka program, and each e2e/test_*.py a pytest module.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_tests)
@@ -18,6 +26,7 @@ foreach(source IN LISTS unit_tests)
   target_compile_definitions(${name} PRIVATE TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE clprof_layers PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND ${name})
+  clprof_label(unit/${name} ${source} asan)
 endforeach()
 
 # clprof_pytest(FOLDER) adds each test_*.py in the folder as a test.
@@ -26,6 +35,7 @@ function(clprof_pytest folder)
   foreach(source IN LISTS modules)
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME ${folder}/${name} COMMAND ${PYTEST} ${source})
+    clprof_label(${folder}/${name} ${source})
     set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 600
                          ENVIRONMENT "CLPROF_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()
