@@ -25,7 +25,7 @@ SANITIZE = cache_value("CLPROF_SANITIZE")
 
 
 def clprof(*arguments, status=0, env=None, timeout=300, **options):
-    """Runs clprof and checks its exit status, unless that is None. `env` adds to the environment."""
+    """Runs clprof and checks its exit status, unless that is None. `env` adds variables."""
     result = subprocess.run(
         [CLPROF, *map(str, arguments)],
         env=os.environ | (env or {}),
@@ -41,7 +41,8 @@ def clprof(*arguments, status=0, env=None, timeout=300, **options):
 
 def query(trace, sql, *parameters):
     """The rows of a query on a trace, as tuples."""
-    with closing(sqlite3.connect(Path(trace).resolve().as_uri() + "?mode=ro", uri=True)) as database:
+    uri = Path(trace).resolve().as_uri() + "?mode=ro"
+    with closing(sqlite3.connect(uri, uri=True)) as database:
         database.text_factory = lambda data: data.decode(errors="surrogateescape")
         return database.execute(sql, parameters).fetchall()
 
