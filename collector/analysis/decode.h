@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "store/arguments.h"
 #include "store/trace.h"
 
 struct decoded_argument {
@@ -12,6 +13,7 @@ struct decoded_argument {
     size_t text_size;
     bool is_number; /* `text` is a whole number in decimal, which is `number` */
     int64_t number;
+    bool is_written; /* a single value that the call wrote through a pointer */
 };
 
 /* The argument is valid during the visit only. */
@@ -26,6 +28,10 @@ void decoder_close(struct decoder *decoder); /* accepts NULL */
 /* Visits the arguments that were recorded, in order. */
 bool decode_arguments(struct decoder *decoder, const struct call_row *call, argument_visitor *visit,
                       void *context, struct error *error);
+
+/* Appends "queue#1". A kernel has its name too: "kernel#2<saxpy>". */
+bool decode_object(struct decoder *decoder, enum object_kind kind, int64_t id, struct buffer *out,
+                   struct error *error);
 
 /* Appends the whole call: `clFinish(queue#1) = CL_SUCCESS`. */
 bool decode_call(struct decoder *decoder, const struct call_row *call, struct buffer *out,

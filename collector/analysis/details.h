@@ -41,5 +41,15 @@ bool details_of_call(struct details *details, const struct call_row *call, detai
 bool details_of_command(struct details *details, const struct command_row *command,
                         detail_visitor *visit, void *context, struct error *error);
 
+/* The ids of the commands that one waited for; 0 stands for a user event or a command that was
+ * not recorded. `ids` is valid until the next call on `details`. */
+struct wait_list {
+    const int64_t *ids;
+    size_t count;
+};
+
+bool details_wait_list(struct details *details, int64_t command_id, struct wait_list *list,
+                       struct error *error);
+
 /* Appends the value as people read it: "12.3 us", "48.0 KiB", "11.2 GB/s", "75%". */
 void detail_append_value(struct buffer *out, const struct detail *detail);
