@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "store/batch.h"
+#include "store/timeline_writer.h"
 
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ struct writer {
     struct error error;
     struct batch calls, commands, dependencies;
     struct block call_block, command_block;
+    struct timeline_writer *timeline;
     struct map statements; /* address of the SQL -> sqlite3_stmt * */
     struct map names;      /* hash of the text -> struct interned */
 };
@@ -75,6 +77,7 @@ struct writer *writer_create(const char *path, struct error *error) {
         return NULL;
     struct writer *writer = alloc_zeroed(1, sizeof *writer);
     writer->trace = trace;
+    writer->timeline = timeline_writer_new(trace, trace);
     writer->statements = MAP_OF(sqlite3_stmt *);
     writer->names = MAP_OF(struct interned);
     writer->call_block.sql = BLOCK_SQL("call_block");
@@ -118,7 +121,8 @@ bool writer_commit(struct writer *writer, struct error *error) {
     close_block(writer, &writer->command_block);
     writer->failed = writer->failed || !batch_flush(&writer->calls, &writer->error) ||
                      !batch_flush(&writer->commands, &writer->error) ||
-                     !batch_flush(&writer->dependencies, &writer->error);
+                     !batch_flush(&writer->dependencies, &writer->error) ||
+                     !timeline_writer_flush(writer->timeline, &writer->error);
     execute(writer, "COMMIT; BEGIN");
     return report(writer, error);
 }
@@ -129,6 +133,7 @@ bool writer_end_rows(struct writer *writer, struct error *error) {
 
 bool writer_finish(struct writer *writer, const char *state, struct error *error) {
     enum { ATTEMPTS = 40, PAUSE_US = 50000 };
+    writer->failed = writer->failed || !timeline_writer_finish(writer->timeline, &writer->error);
     writer_set_text(writer, "state", state);
     execute(writer, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     /* Any reader keeps the trace from leaving WAL mode. A viewer lets go once it sees the new
@@ -156,6 +161,7 @@ void writer_free(struct writer *writer) {
     batch_free(&writer->calls);
     batch_free(&writer->commands);
     batch_free(&writer->dependencies);
+    timeline_writer_free(writer->timeline);
     trace_close(writer->trace);
     free(writer);
 }
@@ -195,6 +201,7 @@ void writer_add_call(struct writer *writer, const struct call_row *call) {
                            call->start_ns, call->duration_ns, call->result,
                            call->count,    call->depth,       call->waits};
     add(writer, &writer->calls, row, call->arguments, call->arguments_size);
+    timeline_writer_add_call(writer->timeline, call);
     extend_block(writer, &writer->call_block, call->id, call->start_ns,
                  call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
 }
@@ -225,6 +232,7 @@ void writer_add_command(struct writer *writer, const struct command_row *command
         id_or_null(command->source_device_id),
     };
     add(writer, &writer->commands, row, NULL, 0);
+    timeline_writer_add_command(writer->timeline, command);
     extend_block(writer, &writer->command_block, command->id, is_timed ? start_ns : enqueued_ns,
                  is_timed ? command->end_ns : enqueued_ns);
 }

@@ -1,0 +1,104 @@
+/* The timeline's index lets a viewer draw any stretch of a run in about the same time, however many
+ * rows the trace has.
+ *
+ * A track (a thread, a queue, a command's name on a device) is split into lanes of spans that do
+ * not overlap. A lane only grows at its end. Its spans are packed into pages, and a tree of
+ * summaries stands above the pages, so a reader descends only as far as it can show. */
+#pragma once
+
+#include "base/map.h"
+#include "store/trace.h"
+
+/* The numbers of these enums are stored in traces. */
+enum track_kind {
+    TRACK_THREAD, /* the calls of thread `owner_id` */
+    TRACK_QUEUE,  /* the timed commands of queue `owner_id` */
+    /* The commands with one name and direction, on all the queues that have the process and device
+     * of queue `owner_id`. */
+    TRACK_NAME,
+    TRACK_KIND_COUNT,
+};
+
+/* A span's style is its class, its direction and its flags. A command's class is its kind. */
+enum {
+    SPAN_CALL = KIND_COUNT,
+    SPAN_WAIT, /* a call that blocks on the device */
+    SPAN_CLASS_COUNT,
+    SPAN_CLASS_MASK = 0x0f,
+    SPAN_DIRECTION_SHIFT = 4,
+    SPAN_DIRECTION_MASK = 0x70,
+    SPAN_FAILED = 0x80,
+    SPAN_ENDLESS = 0x100, /* never returned: stored with no length, as the last of its lane */
+    SPAN_FLAGS = SPAN_FAILED | SPAN_ENDLESS,
+};
+
+/* Past this many overlapping spans on a track, the rest are left out and the trace says so. */
+enum { TRACK_MAX_LANES = 256 };
+
+struct track_key {
+    enum track_kind kind;
+    enum direction direction;
+    int64_t owner_id, name_id;
+};
+
+struct span {
+    int64_t id; /* of the call or command */
+    int64_t start_ns, end_ns;
+    /* On a queue's track, the launch's shape; on a name's track, the bytes moved; else 0. */
+    int64_t detail;
+    uint32_t name_id, style;
+};
+
+/* What a run of consecutive spans of one lane adds up to. */
+struct span_summary {
+    int64_t count, start_ns, end_ns, busy_ns;
+    /* Graphs plot a rate: occupancy on a queue's track, bytes per nanosecond on a name's. `weight`
+     * is its integral over time, and `peak` its largest value. */
+    double weight, peak;
+    uint64_t name_bits; /* span_name_bit of every span */
+    uint32_t flags;     /* SPAN_FLAGS of every span */
+    struct span longest;
+    /* The page with these spans (level 0), or with summaries of the level below. */
+    int64_t page_id;
+    int level;
+};
+
+static inline int span_class(const struct span *span) {
+    return (int)(span->style & SPAN_CLASS_MASK);
+}
+
+static inline enum direction span_direction(const struct span *span) {
+    return (enum direction)((span->style & SPAN_DIRECTION_MASK) >> SPAN_DIRECTION_SHIFT);
+}
+
+static inline bool span_is_call(const struct span *span) {
+    return span_class(span) >= SPAN_CALL;
+}
+
+static inline int64_t span_length_ns(const struct span *span) {
+    return span->end_ns - span->start_ns;
+}
+
+static inline uint64_t span_name_bit(uint32_t name_id) {
+    return UINT64_C(1) << (name_id & 63);
+}
+
+struct span span_of_call(const struct call_row *call);
+struct span span_of_command(const struct command_row *command); /* it must be timed */
+
+/* Looks up launches' occupancy, in bounded memory. A zeroed one knows none. */
+struct span_rates {
+    sqlite3_stmt *find;
+    struct map known; /* shape id -> double */
+};
+
+/* Stays zeroed if no launch has an occupancy so far. */
+bool span_rates_open(struct span_rates *rates, struct trace *trace, struct error *error);
+void span_rates_close(struct span_rates *rates);
+
+/* The rate that the span adds to a graph while it lasts. */
+double span_rate(struct span_rates *rates, enum track_kind kind, const struct span *span);
+
+/* Both append in order of time. A zeroed summary is empty. */
+void span_summary_add(struct span_summary *summary, const struct span *span, double rate);
+void span_summary_merge(struct span_summary *summary, const struct span_summary *later);
