@@ -8,3 +8,11 @@
  * has ended, what only the binary or a rebuild can tell is unknown. */
 bool occupancy_load_input(struct trace *trace, int64_t shape_id, struct occupancy_input *input,
                           struct error *error);
+
+/* Returns false to stop the walk, which then fails with the error that the visitor set. */
+typedef bool occupancy_visitor(void *context, int64_t shape_id, const struct occupancy_input *input,
+                               bool is_gpu, struct error *error);
+
+/* Visits every shape. */
+bool occupancy_load_all(struct trace *trace, occupancy_visitor *visit, void *context,
+                        struct error *error);

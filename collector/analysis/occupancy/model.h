@@ -4,7 +4,10 @@
 #include "analysis/occupancy/architecture.h"
 #include "store/rows.h"
 
-/* Any number may be UNKNOWN. Start from occupancy_input_for, or from occupancy_load_input. */
+enum { OCCUPANCY_INPUT_MAX = INT32_MAX };
+
+/* Any number may be UNKNOWN; only the last two may exceed OCCUPANCY_INPUT_MAX. Start from
+ * occupancy_input_for, or from occupancy_load_input. */
 struct occupancy_input {
     struct architecture architecture; /* with this device's own sizes; `vendor` GPU_NONE for none */
     int64_t units;
@@ -60,6 +63,10 @@ static inline bool occupancy_has_model(const struct occupancy_input *input) {
 
 /* The input must have a model. */
 struct occupancy occupancy_compute(const struct occupancy_input *input);
+
+/* The groups that the whole device holds at once; UNKNOWN if its units are. */
+int64_t occupancy_device_groups(const struct occupancy_input *input,
+                                const struct occupancy *occupancy);
 
 /* The share of the units' time that equal groups keep busy, on any device; NAN if unknown. */
 double occupancy_load_balance(const struct occupancy_input *input);

@@ -1,0 +1,148 @@
+#include "analysis/occupancy/explain.h"
+#include "cli/command.h"
+#include "cli/occupancy_print.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ARCH,
+    LOCAL_SIZE,
+    REGISTERS,
+    LOCAL_MEM,
+    SIMD,
+    SCALAR_REGISTERS,
+    BARRIERS,
+    CU_MODE,
+    GROUPS,
+    UNITS,
+    FORMAT,
+    LIST,
+};
+
+/* Leaves `*number` alone if the option is absent. Prints the misuse if it is wrong. */
+static bool parse_integer(const struct invocation *invocation, int option, int64_t least,
+                          int64_t most, int64_t *number) {
+    struct error error;
+    const char *text = invocation->values[option];
+    if (!text || units_parse_integer(text, least, most, number, &error))
+        return true;
+    command_misuse(invocation, "--%s: %s", invocation->command->options[option].name,
+                   error.message);
+    return false;
+}
+
+static bool parse_local_mem(const struct invocation *invocation, int64_t *bytes) {
+    struct error error;
+    const char *text = invocation->values[LOCAL_MEM];
+    *bytes = 0;
+    if (text && !units_parse_bytes(text, bytes, &error))
+        command_misuse(invocation, "--local-mem: %s", error.message);
+    else if (*bytes > OCCUPANCY_INPUT_MAX)
+        command_misuse(invocation, "--local-mem: '%s' is too large", text);
+    else
+        return true;
+    return false;
+}
+
+static bool parse_simd(const struct invocation *invocation, struct occupancy_input *input) {
+    const struct architecture *gpu = &input->architecture;
+    if (gpu->default_simd)
+        input->simd_width = gpu->default_simd;
+    if (!invocation->values[SIMD])
+        return true;
+    struct error ignored;
+    int64_t width = 0;
+    units_parse_integer(invocation->values[SIMD], 1, gpu->simd_widths, &width, &ignored);
+    if (width & gpu->simd_widths && (width & (width - 1)) == 0) {
+        input->simd_width = width;
+        return true;
+    }
+    struct buffer choices = {0};
+    for (int left = gpu->simd_widths; left; left &= left - 1)
+        buffer_format(&choices, "%s%d",
+                      !choices.size       ? ""
+                      : left & (left - 1) ? ", "
+                                          : " or ",
+                      left & -left);
+    command_misuse(invocation, "--simd: the width on %s is %s, not '%s'", gpu->name,
+                   buffer_text(&choices), invocation->values[SIMD]);
+    buffer_free(&choices);
+    return false;
+}
+
+static bool parse_input(const struct invocation *invocation, struct occupancy_input *input) {
+    enum { MAX_SCALAR_REGISTERS = 128, MAX_BARRIERS = 32 };
+    const struct architecture *gpu = &input->architecture;
+    if (gpu->default_registers)
+        input->registers = gpu->default_registers;
+    input->cu_mode = invocation->values[CU_MODE] != NULL;
+    if (input->cu_mode && !gpu->has_cu_mode) {
+        command_misuse(invocation, "--cu-mode is for RDNA, and %s is not that", gpu->name);
+        return false;
+    }
+    if (!invocation->values[GROUPS] != !invocation->values[UNITS]) {
+        command_misuse(invocation, "--groups and --units go together");
+        return false;
+    }
+    return parse_integer(invocation, LOCAL_SIZE, 1, gpu->max_group_size, &input->group_size) &&
+           parse_integer(invocation, REGISTERS, 0, gpu->max_registers, &input->registers) &&
+           parse_local_mem(invocation, &input->local_mem_bytes) && parse_simd(invocation, input) &&
+           parse_integer(invocation, SCALAR_REGISTERS, 0, MAX_SCALAR_REGISTERS,
+                         &input->scalar_registers) &&
+           parse_integer(invocation, BARRIERS, 0, MAX_BARRIERS, &input->barriers) &&
+           parse_integer(invocation, GROUPS, 1, INT64_MAX, &input->group_count) &&
+           parse_integer(invocation, UNITS, 1, OCCUPANCY_INPUT_MAX, &input->units);
+}
+
+static int run(const struct invocation *invocation) {
+    const char *const *values = invocation->values;
+    bool is_json = values[FORMAT] && strcmp(values[FORMAT], "json") == 0;
+    if (values[FORMAT] && !is_json && strcmp(values[FORMAT], "text") != 0)
+        return command_misuse(invocation, "--format: '%s' is not text or json", values[FORMAT]);
+    if (values[LIST]) {
+        occupancy_print_architectures(is_json);
+        return EXIT_SUCCESS;
+    }
+    if (!values[ARCH])
+        return command_misuse(invocation, "occupancy needs --arch, such as sm_90, gfx1100 or gen9");
+    const struct architecture *architecture = architecture_named(values[ARCH]);
+    if (!architecture)
+        return command_misuse(invocation,
+                              "--arch: '%s' is unknown; 'clprof occupancy --list' has all the "
+                              "names, such as sm_90, gfx1100, gen9 and xe-lp",
+                              values[ARCH]);
+    if (!values[LOCAL_SIZE])
+        return command_misuse(invocation, "occupancy needs --local-size");
+    struct occupancy_input input = occupancy_input_for(architecture);
+    if (!parse_input(invocation, &input))
+        return EXIT_MISUSE;
+    if (is_json)
+        occupancy_print_json(&input);
+    else
+        occupancy_print_text(&input);
+    return EXIT_SUCCESS;
+}
+
+const struct command occupancy_command = {
+    .name = "occupancy",
+    .operands = "",
+    .summary = "Work out a kernel's occupancy, with no trace or GPU",
+    .example = "clprof occupancy --arch sm_90 --local-size 256 --registers 102",
+    .options =
+        {
+            [ARCH] = {"arch", 0, "ARCH", "sm_90, gfx1100, gen9, xe-lp, ... (required)"},
+            [LOCAL_SIZE] = {"local-size", 0, "N", "work-items in a group (required)"},
+            [REGISTERS] = {"registers", 0, "N", "per work-item; on Intel 128 or 256"},
+            [LOCAL_MEM] = {"local-mem", 0, "BYTES", "local memory per group; 0 unless given"},
+            [SIMD] = {"simd", 0, "N", "SIMD width on Intel, wave size on RDNA"},
+            [SCALAR_REGISTERS] = {"scalar-registers", 0, "N", "per wave, on GCN and CDNA"},
+            [BARRIERS] = {"barriers", 0, "N", "on Intel: 0 if the kernel has none, else 1"},
+            [CU_MODE] = {"cu-mode", 0, NULL, "on RDNA: the kernel was built with -mcumode"},
+            [GROUPS] = {"groups", 0, "N", "groups in the launch; needs --units"},
+            [UNITS] = {"units", 0, "N", "the device's SMs, CUs, WGPs or Xe-cores"},
+            [FORMAT] = {"format", 0, "text|json", "text unless given"},
+            [LIST] = {"list", 0, NULL, "list the architectures"},
+        },
+    .run = run,
+};
