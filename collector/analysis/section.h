@@ -27,3 +27,13 @@ const struct section *section_find(const char *name); /* or NULL */
  * its struct kernel_statistics. */
 struct table *section_table(const struct section *section, struct analysis *analysis,
                             struct error *error);
+
+/* For sections: the two columns that name a device, and their data. */
+#define DEVICE_COLUMNS                                                                             \
+    COLUMN("device_id", NULL, NUMBER), COLUMN("device", "Device", TEXT, .is_context = true)
+#define DEVICE_DATA(analysis, id) datum_id(id), section_device(analysis, id)
+struct datum section_device(const struct analysis *analysis, int64_t device_id);
+
+struct datum section_name(const struct analysis *analysis, int64_t name_id);
+int64_t section_wall_ns(const struct analysis *analysis);
+struct place section_place(int64_t from_ns, int64_t duration_ns); /* either may be UNKNOWN */

@@ -2,8 +2,9 @@
  * each is computed. A call or command that touches the stretch counts whole; busy time is cut off
  * at its ends.
  *
- * Every field is an int64_t that is UNKNOWN or at least 0, an error's `result` apart, so that the
- * records can be cached in the trace as they are. Change STATISTICS_VERSION with any of them. */
+ * Every field is an int64_t, so that the records can be cached in the trace as they are; change
+ * STATISTICS_VERSION with any of them. A cache can be forged: enums are in range and no figure is
+ * beyond +-2^60 unless it is UNKNOWN, but figures need not agree with each other. */
 #pragma once
 
 #include "base/alloc.h"
@@ -54,8 +55,7 @@ struct kernel_statistics {
  * `timed_bytes` is a point of bandwidth against size: timed_bytes / total_ns at
  * timed_bytes / timed_count. */
 struct transfer_statistics {
-    int64_t device_id, source_device_id;
-    int64_t direction, host_memory; /* their enums */
+    int64_t device_id, direction, source_device_id, host_memory; /* two are enums */
     int64_t is_zero_copy, size_log2;
     int64_t count, bytes; /* `bytes` moved, or for zero-copy, mapped */
     int64_t timed_count, timed_bytes, total_ns;
@@ -120,7 +120,7 @@ struct unreleased_memory {
 };
 
 /* Kernels, calls and single things come with the most time or bytes first, errors by time, and the
- * rest by id. The rows of `kernel_shapes` with the same name are next to each other. */
+ * rest by id. Kernels of one name are ranked by their sum and stay together. */
 struct statistics {
     struct time_budget budget;
     ARRAY(struct kernel_statistics) kernels, kernel_shapes;
@@ -135,5 +135,10 @@ struct statistics {
     ARRAY(struct memory_statistics) memory;
     ARRAY(struct unreleased_memory) unreleased;
 };
+
+#define STATISTICS_ARRAYS(X)                                                                       \
+    X(kernels)                                                                                     \
+    X(kernel_shapes) X(transfers) X(longest_transfers) X(commands) X(calls) X(errors) X(devices)   \
+        X(queues) X(longest_gaps) X(memory) X(unreleased)
 
 void statistics_free(struct statistics *statistics); /* leaves it zeroed */

@@ -35,6 +35,10 @@ struct column {
     bool is_context;
 };
 
+/* `COLUMN("total_ns", "Total", DURATION, .optional = 2)` */
+#define COLUMN(key_, title_, ...)                                                                  \
+    { .key = (key_), .title = (title_), .type = COLUMN_##__VA_ARGS__ }
+
 enum accuracy { ACCURACY_EXACT, ACCURACY_ESTIMATE, ACCURACY_UPPER_BOUND };
 
 struct datum {
@@ -73,6 +77,7 @@ struct table {
     size_t column_count;
     ARRAY(struct table_row) rows;
     ARRAY(char *) notes; /* sentences for people, to go under the table */
+    bool is_redundant;   /* here it tells people nothing that its parent section does not */
 };
 
 /* The names and the columns are borrowed, and usually static. */

@@ -1,0 +1,133 @@
+#include "analysis/cache.h"
+
+#include "analysis/amount.h"
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/varint.h"
+
+/* The data is the budget, then each array as its length and its records; all fields as varints. */
+
+/* Covers the data and what it was computed from. */
+static int64_t checksum(const struct analysis *analysis, const void *data, size_t size) {
+    const struct catalog_run *run = &analysis->catalog->run;
+    int64_t inputs[] = {0, 0, STATISTICS_VERSION, run->start_ns, run->end_ns, run->sample};
+    struct error ignored;
+    sqlite3_stmt *last =
+        trace_prepare(analysis->trace,
+                      "SELECT (SELECT max(id) FROM call), (SELECT max(id) FROM command)", &ignored);
+    if (last && sqlite3_step(last) == SQLITE_ROW) {
+        inputs[0] = sqlite3_column_int64(last, 0);
+        inputs[1] = sqlite3_column_int64(last, 1);
+    }
+    sqlite3_finalize(last);
+    return (int64_t)map_hash(data, size, map_hash(inputs, sizeof inputs, 0));
+}
+
+static void put_fields(struct buffer *out, const void *records, size_t size) {
+    const int64_t *fields = records;
+    for (size_t i = 0; i < size / sizeof *fields; i++) {
+        uint8_t *start = (uint8_t *)buffer_reserve(out, VARINT_MAX_BYTES);
+        out->size += (size_t)(varint_put(start, zigzag_encode(fields[i])) - start);
+    }
+}
+
+static void put_array(struct buffer *out, const void *records, size_t count, size_t size) {
+    int64_t length = (int64_t)count;
+    put_fields(out, &length, sizeof length);
+    put_fields(out, records, count * size);
+}
+
+bool cache_store(const struct analysis *analysis, struct error *error) {
+    const struct statistics *statistics = &analysis->statistics;
+    sqlite3_stmt *insert = trace_prepare(
+        analysis->trace, "INSERT OR REPLACE INTO statistics_cache VALUES (1, ?, ?)", error);
+    if (!insert)
+        return false;
+    struct buffer data = {0};
+    put_fields(&data, &statistics->budget, sizeof statistics->budget);
+#define PUT(array)                                                                                 \
+    put_array(&data, statistics->array.items, statistics->array.count,                             \
+              sizeof *statistics->array.items);
+    STATISTICS_ARRAYS(PUT)
+#undef PUT
+    sqlite3_bind_int64(insert, 1, checksum(analysis, data.data, data.size));
+    sqlite3_bind_blob64(insert, 2, data.data, data.size, SQLITE_STATIC);
+    sqlite3_step(insert);
+    bool ok = trace_finalize(analysis->trace, insert, error);
+    buffer_free(&data);
+    return ok;
+}
+
+struct reader {
+    const uint8_t *at, *end;
+    bool has_failed;
+};
+
+static void get_fields(struct reader *reader, void *records, size_t size) {
+    int64_t *fields = records;
+    for (size_t i = 0; i < size / sizeof *fields; i++) {
+        uint64_t number = 0;
+        reader->has_failed |= !varint_get(&reader->at, reader->end, &number);
+        fields[i] = zigzag_decode(number);
+        reader->has_failed |=
+            fields[i] != UNKNOWN && (fields[i] > AMOUNT_MAX || fields[i] < -AMOUNT_MAX);
+    }
+}
+
+static void *get_array(struct reader *reader, size_t *count, size_t *capacity, size_t size) {
+    int64_t length;
+    get_fields(reader, &length, sizeof length);
+    /* A field takes at least a byte. */
+    reader->has_failed |= (uint64_t)length > (size_t)(reader->end - reader->at) / (size / 8);
+    *count = *capacity = reader->has_failed ? 0 : (size_t)length;
+    void *records = alloc_zeroed(*count, size);
+    get_fields(reader, records, *count * size);
+    return records;
+}
+
+static bool is_route(int64_t direction, int64_t host_memory) {
+    return (uint64_t)direction < DIRECTION_COUNT && (uint64_t)host_memory < HOST_MEMORY_COUNT;
+}
+
+static bool has_valid_enums(const struct statistics *statistics) {
+    bool ok =
+        statistics->budget.from_ns >= 0 && statistics->budget.to_ns >= statistics->budget.from_ns;
+    for (size_t i = 0; i < statistics->transfers.count; i++)
+        ok &= is_route(statistics->transfers.items[i].direction,
+                       statistics->transfers.items[i].host_memory);
+    for (size_t i = 0; i < statistics->longest_transfers.count; i++)
+        ok &= is_route(statistics->longest_transfers.items[i].direction,
+                       statistics->longest_transfers.items[i].host_memory);
+    for (size_t i = 0; i < statistics->errors.count; i++)
+        ok &= (uint64_t)statistics->errors.items[i].failure < FAILURE_COUNT;
+    return ok;
+}
+
+static bool decode(struct statistics *statistics, const uint8_t *data, size_t size) {
+    struct reader reader = {data, data + size, false};
+    get_fields(&reader, &statistics->budget, sizeof statistics->budget);
+#define GET(array)                                                                                 \
+    statistics->array.items =                                                                      \
+        get_array(&reader, &statistics->array.count, &statistics->array.capacity,                  \
+                  sizeof *statistics->array.items);
+    STATISTICS_ARRAYS(GET)
+#undef GET
+    return !reader.has_failed && reader.at == reader.end && has_valid_enums(statistics);
+}
+
+bool cache_load(struct analysis *analysis) {
+    struct error ignored;
+    sqlite3_stmt *select =
+        trace_prepare(analysis->trace, "SELECT checksum, data FROM statistics_cache", &ignored);
+    bool ok = select && sqlite3_step(select) == SQLITE_ROW;
+    if (ok) {
+        const uint8_t *data = sqlite3_column_blob(select, 1);
+        size_t size = (size_t)sqlite3_column_bytes(select, 1);
+        ok = data && sqlite3_column_int64(select, 0) == checksum(analysis, data, size) &&
+             decode(&analysis->statistics, data, size);
+    }
+    sqlite3_finalize(select);
+    if (!ok)
+        statistics_free(&analysis->statistics);
+    return ok;
+}

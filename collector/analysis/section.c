@@ -1,0 +1,48 @@
+#include "analysis/section.h"
+
+#define SECTION(name) extern const struct section name##_section;
+#include "analysis/sections.def"
+#undef SECTION
+
+const struct section *const sections[] = {
+#define SECTION(name) &name##_section,
+#include "analysis/sections.def" // NOLINT(readability-duplicate-include)
+#undef SECTION
+    NULL,
+};
+
+const struct section *section_find(const char *name) {
+    const struct section *const *section = sections;
+    while (*section && strcmp((*section)->name, name) != 0)
+        section++;
+    return *section;
+}
+
+struct table *section_table(const struct section *section, struct analysis *analysis,
+                            struct error *error) {
+    struct table *table =
+        table_new(section->name, section->title, section->columns, section->column_count);
+    if (!section->fill(analysis, table, error)) {
+        table_free(table);
+        return NULL;
+    }
+    return table;
+}
+
+struct datum section_device(const struct analysis *analysis, int64_t device_id) {
+    return datum_text(device_id ? catalog_device(analysis->catalog, device_id)->label : NULL);
+}
+
+struct datum section_name(const struct analysis *analysis, int64_t name_id) {
+    return datum_text(name_id ? catalog_name(analysis->catalog, name_id) : NULL);
+}
+
+int64_t section_wall_ns(const struct analysis *analysis) {
+    return analysis->statistics.budget.to_ns - analysis->statistics.budget.from_ns;
+}
+
+struct place section_place(int64_t from_ns, int64_t duration_ns) {
+    if (from_ns < 0 || duration_ns < 0)
+        return (struct place){0};
+    return (struct place){.has_time = true, .from_ns = from_ns, .to_ns = from_ns + duration_ns};
+}

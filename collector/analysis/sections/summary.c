@@ -1,0 +1,126 @@
+/* The run as a whole, where its wall time went, and how busy each device was. */
+#include "analysis/section.h"
+
+static const struct column run_columns[] = {
+    COLUMN("command", "Command", TEXT),
+    COLUMN("state", "State", TEXT),
+    COLUMN("exit_status", "Exit status", NUMBER, .optional = 1),
+    COLUMN("from_ns", "From", TIME, .optional = 3),
+    COLUMN("to_ns", "To", TIME, .optional = 3),
+    COLUMN("wall_ns", "Wall time", DURATION),
+    COLUMN("calls", "Calls", COUNT, .optional = 2),
+    COLUMN("commands", "Commands", COUNT, .optional = 2),
+    COLUMN("timed_commands", "Timed", COUNT, .optional = 4),
+    COLUMN("sample", NULL, COUNT),
+    COLUMN("calls_only", NULL, FLAG),
+    COLUMN("lost_records", "Lost records", COUNT, .optional = 5),
+    COLUMN("overhead_ns", "Overhead", DURATION, .optional = 4),
+    COLUMN("stall_ns", NULL, DURATION),
+};
+
+static bool fill_run(struct analysis *analysis, struct table *table, struct error *error) {
+    (void)error;
+    const struct catalog_run *run = &analysis->catalog->run;
+    const struct time_budget *budget = &analysis->statistics.budget;
+    TABLE_ADD(table, datum_text(run->command), datum_text(run->state),
+              datum_integer(run->exit_status), datum_integer(budget->from_ns),
+              datum_integer(budget->to_ns), datum_integer(section_wall_ns(analysis)),
+              datum_integer(budget->call_count), datum_integer(budget->command_count),
+              datum_integer(budget->timing_counts[TIMING_OK]), datum_integer(run->sample),
+              datum_integer(run->is_calls_only), datum_integer(run->lost_records),
+              datum_estimate(datum_integer(run->overhead_ns), true), datum_integer(run->stall_ns));
+    return true;
+}
+
+const struct section run_section = {
+    .name = "run",
+    .title = "Run",
+    .parent = "summary",
+    SECTION_COLUMNS(run_columns),
+    .fill = fill_run,
+};
+
+static const struct column summary_columns[] = {
+    COLUMN("activity", NULL, TEXT),
+    COLUMN(NULL, "Activity", TEXT),
+    COLUMN("time_ns", "Time", DURATION),
+    COLUMN("share", "Share", FRACTION),
+    COLUMN(NULL, "", BAR, .optional = 2),
+    COLUMN("with_overlap_ns", "With overlap", DURATION, .optional = 1),
+    COLUMN("estimated", NULL, FLAG),
+};
+
+static bool fill_summary(struct analysis *analysis, struct table *table, struct error *error) {
+    (void)error;
+    const struct time_budget *budget = &analysis->statistics.budget;
+    const struct {
+        const char *key, *title;
+        int64_t time_ns, with_overlap_ns;
+        bool is_estimate;
+    } parts[] = {
+        {"device_busy", "Device busy", budget->device_busy_ns, UNKNOWN,
+         analysis_is_sampled(analysis)},
+        {"host_waiting", "Host waiting", budget->host_waiting_ns, budget->any_waiting_ns, false},
+        {"building", "Building", budget->building_ns, budget->any_building_ns, false},
+        {"neither", "Neither", budget->neither_ns, UNKNOWN, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        bool is_estimate = parts[i].is_estimate;
+        struct datum share = datum_ratio(parts[i].time_ns, section_wall_ns(analysis));
+        TABLE_ADD(table, datum_text(parts[i].key), datum_text(parts[i].title),
+                  datum_estimate(datum_integer(parts[i].time_ns), is_estimate),
+                  datum_estimate(share, is_estimate), share,
+                  datum_integer(parts[i].with_overlap_ns), datum_integer(is_estimate));
+    }
+    if (budget->neither_ns != UNKNOWN)
+        table_add_note(table, "Each moment counts once, in the first row that applies.");
+    return true;
+}
+
+const struct section summary_section = {
+    .name = "summary",
+    .title = "Where the time went",
+    .brief_rows = SIZE_MAX,
+    SECTION_COLUMNS(summary_columns),
+    .fill = fill_summary,
+};
+
+static const struct column device_columns[] = {
+    COLUMN("device_id", NULL, NUMBER),
+    COLUMN("device", "Device", TEXT),
+    COLUMN("type", "Type", TEXT, .optional = 4),
+    COLUMN("commands", "Commands", COUNT, .optional = 3),
+    COLUMN("busy_ns", "Busy", DURATION),
+    COLUMN("busy_share", "Share", FRACTION),
+    COLUMN("kernel_ns", "Kernels", DURATION, .optional = 1),
+    COLUMN("transfer_ns", "Transfers", DURATION, .optional = 1),
+    COLUMN("hidden_ns", "Hidden", DURATION, .optional = 2),
+    COLUMN("estimated", NULL, FLAG),
+};
+
+static bool fill_devices(struct analysis *analysis, struct table *table, struct error *error) {
+    (void)error;
+    bool is_sampled = analysis_is_sampled(analysis);
+    for (size_t i = 0; i < analysis->statistics.devices.count; i++) {
+        const struct device_statistics *device = &analysis->statistics.devices.items[i];
+        TABLE_ADD(
+            table, DEVICE_DATA(analysis, device->device_id),
+            datum_text(catalog_device(analysis->catalog, device->device_id)->type),
+            datum_integer(device->command_count),
+            datum_estimate(datum_integer(device->busy_ns), is_sampled),
+            datum_estimate(datum_ratio(device->busy_ns, section_wall_ns(analysis)), is_sampled),
+            datum_estimate(datum_integer(device->kernel_ns), is_sampled),
+            datum_integer(device->transfer_ns[DIRECTION_NONE]),
+            datum_integer(device->hidden_ns[DIRECTION_NONE]), datum_integer(is_sampled));
+    }
+    return true;
+}
+
+const struct section devices_section = {
+    .name = "devices",
+    .title = "Devices",
+    .parent = "summary",
+    .brief_rows = 16,
+    SECTION_COLUMNS(device_columns),
+    .fill = fill_devices,
+};

@@ -1,0 +1,23 @@
+/* Adds up when things ran: busy time of queues and devices, gaps, transfers hidden behind kernels,
+ * bandwidth over time, and where the wall time went. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/sweep.h"
+
+struct activity_tally;
+
+struct activity_tally *activity_tally_start(struct analysis *analysis);
+
+/* For the three callbacks of a sweep_client. */
+void activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
+                             const struct call_row *call);
+void activity_tally_add_command(struct activity_tally *tally, struct sweep *sweep,
+                                const struct command_row *command, bool is_repeat);
+void activity_tally_add_span(struct activity_tally *tally, const struct span *span);
+
+/* Adds busy time that was not measured. Fits skipped_time_visitor. */
+void activity_tally_add_estimate(void *tally, int64_t queue_id, int64_t estimate_ns);
+
+/* Fills in `budget`, `devices`, `queues` and `longest_gaps`, and frees the tally. */
+void activity_tally_finish(struct activity_tally *tally);

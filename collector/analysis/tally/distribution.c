@@ -1,0 +1,147 @@
+#include "analysis/tally/distribution.h"
+
+#include "analysis/amount.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Pages 0 and 1 have a bucket for each value; each later page covers a power of two. */
+enum { PAGE_BITS = 7, PAGE_BUCKETS = 1 << PAGE_BITS, PAGE_COUNT = 64 - PAGE_BITS };
+
+/* So few values take less room than one page would. */
+enum { ALWAYS_KEPT = 64 };
+
+static int shift_of(int page) {
+    return page ? page - 1 : 0;
+}
+
+static void count_in_bucket(struct distribution *distribution, int64_t value, int64_t count) {
+    int page = value < PAGE_BUCKETS ? 0 : 64 - PAGE_BITS - __builtin_clzll((uint64_t)value);
+    if (!distribution->pages[page])
+        distribution->pages[page] = alloc_zeroed(PAGE_BUCKETS, sizeof(uint32_t));
+    uint32_t *bucket = &distribution->pages[page][value >> shift_of(page) & (PAGE_BUCKETS - 1)];
+    *bucket = (uint32_t)amount_min(*bucket + count, UINT32_MAX);
+}
+
+static void switch_to_buckets(struct distribution *distribution, int64_t *shared_room) {
+    distribution->pages = alloc_zeroed(PAGE_COUNT, sizeof *distribution->pages);
+    for (size_t i = 0; i < distribution->values.count; i++)
+        count_in_bucket(distribution, distribution->values.items[i], 1);
+    *shared_room += (int64_t)distribution->values.count;
+    free(distribution->values.items);
+    distribution->values = (__typeof__(distribution->values)){0};
+}
+
+void distribution_add(struct distribution *distribution, int64_t total_ns, int64_t count,
+                      int64_t id, int64_t *shared_room) {
+    int64_t value = count == 1 ? total_ns : total_ns / count;
+    if (distribution->count == 0) {
+        distribution->min_ns = value;
+        distribution->max_ns = -1;
+        distribution->origin_ns = (double)value;
+    }
+    if (value > distribution->max_ns ||
+        (value == distribution->max_ns && id < distribution->longest_id)) {
+        distribution->max_ns = value;
+        distribution->longest_id = id;
+    }
+    distribution->min_ns = amount_min(distribution->min_ns, value);
+    amount_add(&distribution->count, count);
+    amount_add(&distribution->total_ns, total_ns);
+    double offset = (double)value - distribution->origin_ns;
+    distribution->offset_sum += offset * (double)count;
+    distribution->offset_squares += offset * offset * (double)count;
+
+    if (!distribution->pages && distribution->count > ALWAYS_KEPT &&
+        (distribution->count > DISTRIBUTION_EXACT_VALUES || *shared_room < count))
+        switch_to_buckets(distribution, shared_room);
+    if (distribution->pages) {
+        count_in_bucket(distribution, value, count);
+        return;
+    }
+    *shared_room -= count;
+    for (; count > 0; count--)
+        *ARRAY_PUSH(distribution->values) = value;
+}
+
+/* Walks the values from the least, as pairs of a value and how often it occurs. */
+static bool next_value(const struct distribution *distribution, size_t *cursor, int64_t *value,
+                       int64_t *count) {
+    if (*cursor < distribution->values.count) {
+        *value = distribution->values.items[(*cursor)++];
+        *count = 1;
+        return true;
+    }
+    while (distribution->pages && *cursor < (size_t)PAGE_COUNT * PAGE_BUCKETS) {
+        int page = (int)(*cursor / PAGE_BUCKETS), bucket = (int)(*cursor % PAGE_BUCKETS);
+        *cursor += distribution->pages[page] ? 1 : PAGE_BUCKETS;
+        if (!distribution->pages[page] || distribution->pages[page][bucket] == 0)
+            continue;
+        int64_t width = INT64_C(1) << shift_of(page);
+        int64_t middle = ((page ? PAGE_BUCKETS : 0) + bucket) * width + width / 2;
+        *value = amount_max(amount_min(middle, distribution->max_ns), distribution->min_ns);
+        *count = distribution->pages[page][bucket];
+        return true;
+    }
+    return false;
+}
+
+/* The least value has rank 1. */
+static int64_t value_at_rank(const struct distribution *distribution, int64_t rank) {
+    int64_t value = 0, count;
+    for (size_t cursor = 0; rank > 0 && next_value(distribution, &cursor, &value, &count);)
+        rank -= count;
+    return value;
+}
+
+static void fill_histogram(const struct distribution *distribution,
+                           const struct durations *durations, int64_t *histogram) {
+    int bin = 0;
+    double end_ns = histogram_edge_ns(durations, 1);
+    int64_t value, count;
+    for (size_t cursor = 0; next_value(distribution, &cursor, &value, &count);) {
+        while (bin + 1 < HISTOGRAM_BINS && (double)value >= end_ns)
+            end_ns = histogram_edge_ns(durations, ++bin + 1);
+        histogram[bin] += count;
+    }
+}
+
+static int compare_values(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+struct durations distribution_summarize(struct distribution *distribution, int64_t *histogram) {
+    int64_t count = distribution->count;
+    if (count == 0)
+        return (struct durations){0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    if (!distribution->pages)
+        qsort(distribution->values.items, distribution->values.count, sizeof(int64_t),
+              compare_values);
+    double squares = distribution->offset_squares -
+                     distribution->offset_sum * distribution->offset_sum / (double)count;
+    int64_t lower_middle = value_at_rank(distribution, (count + 1) / 2);
+    int64_t upper_middle = value_at_rank(distribution, count / 2 + 1);
+    struct durations durations = {
+        .count = count,
+        .total_ns = distribution->total_ns,
+        .min_ns = distribution->min_ns,
+        .max_ns = distribution->max_ns,
+        .median_ns = (lower_middle + upper_middle) / 2,
+        .p95_ns = value_at_rank(distribution, count - count / 20),
+        .deviation_ns =
+            count > 1 ? amount_round(sqrt(fmax(squares, 0) / (double)(count - 1))) : UNKNOWN,
+        .is_exact = !distribution->pages,
+    };
+    if (histogram)
+        fill_histogram(distribution, &durations, histogram);
+    return durations;
+}
+
+void distribution_free(struct distribution *distribution) {
+    for (int page = 0; distribution->pages && page < PAGE_COUNT; page++)
+        free(distribution->pages[page]);
+    free(distribution->pages);
+    free(distribution->values.items);
+    *distribution = (struct distribution){0};
+}

@@ -1,0 +1,227 @@
+#include "analysis/tally/kernels.h"
+
+#include "analysis/amount.h"
+#include "analysis/records.h"
+#include "analysis/tally/distribution.h"
+#include "base/map.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MAX_REMEMBERED_SHAPE_IDS = 1 << 16 };
+
+/* A kernel's launches on a device: all of them, or those of one shape. */
+struct group {
+    int64_t name_id, device_id, shape_id;
+    size_t kernel; /* the index of the group with all shapes, which may be this one */
+    int64_t count, skipped_count, wait_count, wait_ns;
+    struct distribution timed;
+    /* Only where it has all shapes. */
+    int64_t shape_count;
+    int64_t first_id, first_ns; /* the first launch that was timed */
+    size_t first_group;
+};
+
+struct skipped {
+    int64_t queue_id, count;
+    size_t group;
+};
+
+struct kernel_tally {
+    struct shapes *shapes;
+    int64_t *shared_room;
+    ARRAY(struct group) groups;
+    int64_t shape_count;
+    /* To indexes of `groups`. Equal shapes can have different ids, so `by_shape` goes by what they
+     * hold; `by_shape_id` spares reading that. */
+    struct map by_kernel, by_shape, by_shape_id;
+    struct map skipped;
+};
+
+struct kernel_tally *kernel_tally_start(struct shapes *shapes, int64_t *shared_room) {
+    struct kernel_tally *tally = alloc_zeroed(1, sizeof *tally);
+    tally->shapes = shapes;
+    tally->shared_room = shared_room;
+    tally->by_kernel = tally->by_shape = tally->by_shape_id = MAP_OF(size_t);
+    tally->skipped = MAP_OF(struct skipped);
+    return tally;
+}
+
+static size_t find_kernel(struct kernel_tally *tally, int64_t name_id, int64_t device_id) {
+    const int64_t key[] = {name_id, device_id};
+    bool added;
+    size_t *index = map_insert(&tally->by_kernel, map_hash(key, sizeof key, 0), &added);
+    if (added) {
+        *index = tally->groups.count;
+        *ARRAY_PUSH(tally->groups) =
+            (struct group){.name_id = name_id, .device_id = device_id, .kernel = *index};
+    }
+    return *index;
+}
+
+static size_t find_shape(struct kernel_tally *tally, size_t kernel, const struct shape *shape) {
+    const int64_t sizes[] = {shape->global[0],       shape->global[1], shape->global[2],
+                             shape->local[0],        shape->local[1],  shape->local[2],
+                             shape->local_mem_bytes, shape->registers, shape->argument_local_bytes};
+    uint64_t key = map_hash(sizes, sizeof sizes, map_hash(&kernel, sizeof kernel, 0));
+    struct group *all = &tally->groups.items[kernel];
+    bool is_full = all->shape_count >= MAX_SHAPES_PER_KERNEL ||
+                   (tally->shape_count >= MAX_SHAPES && all->shape_count > 0);
+    bool is_other = is_full && !map_find(&tally->by_shape, key), added;
+    size_t *index = map_insert(&tally->by_shape, is_other ? kernel : key, &added);
+    if (added) {
+        struct group group = {.name_id = all->name_id,
+                              .device_id = all->device_id,
+                              .shape_id = is_other ? 0 : shape->id,
+                              .kernel = kernel};
+        all->shape_count++;
+        tally->shape_count++;
+        *index = tally->groups.count;
+        *ARRAY_PUSH(tally->groups) = group;
+    }
+    return *index;
+}
+
+static void add_launch(struct kernel_tally *tally, struct group *group,
+                       const struct command_row *launch) {
+    group->count++;
+    group->skipped_count += launch->timing == TIMING_SKIPPED;
+    if (launch->timing == TIMING_OK)
+        distribution_add(&group->timed, launch->duration_ns, 1, launch->id, tally->shared_room);
+    if (launch->queued_ns != UNKNOWN) {
+        group->wait_count++;
+        amount_add(&group->wait_ns, launch->start_ns - launch->queued_ns);
+    }
+}
+
+bool kernel_tally_add(struct kernel_tally *tally, const struct command_row *launch,
+                      int64_t device_id, struct error *error) {
+    const int64_t ids[] = {launch->name_id, device_id, launch->shape_id};
+    uint64_t key = map_hash(ids, sizeof ids, 0);
+    size_t *index = map_find(&tally->by_shape_id, key);
+    if (!index) {
+        const struct shape *shape = shapes_find(tally->shapes, launch->shape_id, error);
+        if (!shape)
+            return false;
+        if (tally->by_shape_id.count >= MAX_REMEMBERED_SHAPE_IDS)
+            map_free(&tally->by_shape_id);
+        index = map_insert(&tally->by_shape_id, key, NULL);
+        *index = find_shape(tally, find_kernel(tally, launch->name_id, device_id), shape);
+    }
+    struct group *group = &tally->groups.items[*index];
+    struct group *all = &tally->groups.items[group->kernel];
+    if (launch->timing == TIMING_OK && (all->timed.count == 0 || launch->id < all->first_id)) {
+        all->first_id = launch->id;
+        all->first_ns = launch->duration_ns;
+        all->first_group = *index;
+    }
+    add_launch(tally, group, launch);
+    add_launch(tally, all, launch);
+    if (launch->timing == TIMING_SKIPPED) {
+        const int64_t where[] = {launch->queue_id, (int64_t)*index};
+        struct skipped *skipped =
+            map_insert(&tally->skipped, map_hash(where, sizeof where, 0), NULL);
+        *skipped = (struct skipped){launch->queue_id, skipped->count + 1, *index};
+    }
+    return true;
+}
+
+static double mean_without(const struct distribution *timed, bool has_first, int64_t first_ns) {
+    int64_t count = timed->count - has_first;
+    return count > 0 ? (double)(timed->total_ns - (has_first ? first_ns : 0)) / (double)count : NAN;
+}
+
+/* A kernel's first launch is always timed and often slow, so it stands for no other if that can be
+ * helped. UNKNOWN if no launch of the kernel was timed. */
+static int64_t estimate_ns(const struct kernel_tally *tally, size_t index, int64_t count) {
+    const struct group *group = &tally->groups.items[index];
+    const struct group *all = &tally->groups.items[group->kernel];
+    if (count == 0 || all->timed.count == 0)
+        return UNKNOWN;
+    double mean_ns = mean_without(&group->timed, all->first_group == index, all->first_ns);
+    if (isnan(mean_ns))
+        mean_ns = mean_without(&all->timed, true, all->first_ns);
+    return amount_round((isnan(mean_ns) ? (double)all->first_ns : mean_ns) * (double)count);
+}
+
+void kernel_tally_estimate(const struct kernel_tally *tally, skipped_time_visitor *visit,
+                           void *context) {
+    size_t cursor = 0;
+    for (const struct skipped *skipped; (skipped = map_next(&tally->skipped, &cursor, NULL));)
+        visit(context, skipped->queue_id, estimate_ns(tally, skipped->group, skipped->count));
+}
+
+/* A group's record, behind what it is sorted by. */
+struct ranked {
+    int64_t name_total_ns, name_id, kernel_rank, shape_rank, is_shape;
+    struct kernel_statistics record;
+};
+
+static struct kernel_statistics summarize(struct group *group) {
+    struct kernel_statistics record = {
+        .name_id = group->name_id,
+        .device_id = group->device_id,
+        .shape_id = group->shape_id,
+        .shape_count = amount_max(group->shape_count, 1),
+        .count = group->count,
+        .skipped_count = group->skipped_count,
+        .total_ns = UNKNOWN,
+        .mean_wait_ns = amount_mean(group->wait_ns, group->wait_count),
+        .longest_command_id = group->timed.longest_id,
+    };
+    record.timed = distribution_summarize(&group->timed, record.histogram);
+    return record;
+}
+
+/* A kernel's group comes before those of its shapes, so each shape can add itself to it. */
+static void add_totals(const struct kernel_tally *tally, struct ranked *ranked) {
+    struct map name_totals = MAP_OF(int64_t);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        struct ranked *shape = &ranked[i], *all = &ranked[tally->groups.items[i].kernel];
+        if (shape == all)
+            continue;
+        int64_t *total_ns = &shape->record.total_ns;
+        amount_add(total_ns, shape->record.timed.total_ns);
+        amount_add(total_ns, estimate_ns(tally, i, shape->record.skipped_count));
+        amount_add(&all->record.total_ns, *total_ns);
+        amount_add(map_insert(&name_totals, (uint64_t)shape->name_id, NULL), *total_ns);
+        shape->is_shape = true;
+        shape->shape_rank = -amount_max(*total_ns, 0);
+        if (!all->record.shape_id ||
+            (shape->record.shape_id && shape->shape_rank < all->shape_rank)) {
+            all->record.shape_id = shape->record.shape_id;
+            all->shape_rank = shape->shape_rank;
+        }
+    }
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const struct ranked *all = &ranked[tally->groups.items[i].kernel];
+        ranked[i].name_total_ns =
+            *(int64_t *)map_insert(&name_totals, (uint64_t)all->name_id, NULL);
+        ranked[i].kernel_rank = -amount_max(all->record.total_ns, 0);
+    }
+    map_free(&name_totals);
+}
+
+void kernel_tally_finish(struct kernel_tally *tally, struct statistics *statistics) {
+    size_t count = tally->groups.count;
+    struct ranked *ranked = alloc_zeroed(count, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (struct ranked){.name_id = tally->groups.items[i].name_id,
+                                    .record = summarize(&tally->groups.items[i])};
+    add_totals(tally, ranked);
+    records_sort(ranked, count, sizeof *ranked, (struct record_order){0, true});
+    for (size_t i = 0; i < count; i++) {
+        if (ranked[i].is_shape)
+            *ARRAY_PUSH(statistics->kernel_shapes) = ranked[i].record;
+        else
+            *ARRAY_PUSH(statistics->kernels) = ranked[i].record;
+        distribution_free(&tally->groups.items[i].timed);
+    }
+    free(ranked);
+    free(tally->groups.items);
+    map_free(&tally->by_kernel);
+    map_free(&tally->by_shape);
+    map_free(&tally->by_shape_id);
+    map_free(&tally->skipped);
+    free(tally);
+}
