@@ -1,5 +1,34 @@
 find_package(OpenCL REQUIRED)
 add_compile_options(-Wno-unused-parameter)
 
-add_executable(scenario step.c witness.c commands.c objects.c process.c transfers.c)
+add_library(witness STATIC witness.c)
+set_target_properties(witness PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+link_libraries(witness ${CMAKE_DL_LIBS})
+
+add_executable(scenario step.c commands.c extensions.c invalid.c objects.c observations.c process.c
+                        transfers.c)
 target_link_libraries(scenario PRIVATE OpenCL::OpenCL Threads::Threads)
+set_target_properties(scenario PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# One workload, reaching OpenCL in different ways.
+add_executable(unlinked unlinked.c workload.c)
+add_executable(linked linked.c workload.c)
+add_library(plugin MODULE workload.c)
+set(linked_targets linked plugin)
+if(NOT CLPROF_SANITIZE)
+  add_executable(linked_with_asan linked.c workload.c)
+  target_compile_options(linked_with_asan PRIVATE -fsanitize=address)
+  target_link_options(linked_with_asan PRIVATE -fsanitize=address)
+  list(APPEND linked_targets linked_with_asan)
+endif()
+foreach(target IN LISTS linked_targets)
+  target_compile_definitions(${target} PRIVATE LINKED)
+  target_link_libraries(${target} PRIVATE OpenCL::OpenCL)
+endforeach()
+
+add_library(user_preload MODULE user_tool.c)
+add_library(user_layer MODULE user_tool.c)
+target_compile_definitions(user_layer PRIVATE AS_LAYER)
+target_link_options(user_preload PRIVATE LINKER:-Bsymbolic-functions)
+
+add_library(time_warp MODULE time_warp.c)

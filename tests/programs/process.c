@@ -1,5 +1,6 @@
 /* Steps about threads, processes, signals and ways to end. */
 #include "step.h"
+#include "time_warp.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -121,6 +122,13 @@ STEP(count_descriptors) {
 STEP(sleep) {
     struct timespec time = {step->number / 1000, step->number % 1000 * 1000000};
     witness_require(nanosleep(&time, NULL) == 0, "nanosleep");
+}
+
+/* warp=MILLISECONDS lets that much time pass at once. */
+STEP(warp) {
+    witness_require(time_warp_advance, "finding the time warp");
+    time_warp_advance(step->number * 1000000);
+    usleep(200); /* other threads and processes get a turn, as they would in that time */
 }
 
 /* Tells the process id, then waits until the test creates FILE. */

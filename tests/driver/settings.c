@@ -1,0 +1,60 @@
+/* FAKE_CL holds requests separated by spaces, each NAME or NAME=VALUE. */
+#include "fake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct settings settings = {.platforms = 1, .devices = 1, .stamps = "", .hang = "", .crash = ""};
+
+static const struct request {
+    const char *name;
+    int64_t *number;
+    const char **text;
+} requests[] = {
+    {"platforms", .number = &settings.platforms},       /* up to 4; the third has no extensions */
+    {"devices", .number = &settings.devices},           /* per platform, up to 4 */
+    {"old", .number = &settings.old},                   /* OpenCL 1.2: newer calls abort */
+    {"discrete", .number = &settings.discrete},         /* own memory, so maps copy */
+    {"hostile", .number = &settings.hostile},           /* control codes in names and logs */
+    {"reuse", .number = &settings.reuse},               /* the last freed handle comes back first */
+    {"timer", .number = &settings.timer},               /* clGetDeviceAndHostTimer works */
+    {"epoch_ns", .number = &settings.epoch_ns},         /* device N is N + 1 times this far ahead */
+    {"drift_ppm", .number = &settings.drift_ppm},       /* how much faster its clock runs */
+    {"step_at", .number = &settings.step_at},           /* from this enqueue on, ... */
+    {"step_ns", .number = &settings.step_ns},           /* ... the clock has jumped by this */
+    {"no_profiling", .number = &settings.no_profiling}, /* refuses queues that ask for it */
+    {"fail_every", .number = &settings.fail_every},     /* every Nth command ends in an error */
+    {"refuse_every", .number = &settings.refuse_every}, /* every Nth enqueue is refused */
+    {"early_return", .number = &settings.early_return}, /* blocking writes return when submitted */
+    {"teardown", .number = &settings.teardown},         /* other threads' calls in exit() abort */
+    {"stamps", .text = &settings.stamps}, /* zero, reversed, constant, refused, zero_sync or
+                                           * unqueued_sync: see command.c */
+    {"hang", .text = &settings.hang},     /* a function that never returns */
+    {"crash", .text = &settings.crash},   /* a function that raises SIGSEGV */
+};
+
+static void apply(const char *name, const char *value) {
+    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
+        if (strcmp(requests[i].name, name) != 0)
+            continue;
+        if (requests[i].text)
+            *requests[i].text = value;
+        else
+            *requests[i].number = strtoll(value, NULL, 0);
+        return;
+    }
+    fprintf(stderr, "FAKE_CL: unknown request %s\n", name);
+    abort();
+}
+
+void settings_read(void) {
+    static char text[512];
+    const char *given = getenv("FAKE_CL");
+    snprintf(text, sizeof text, "%s", given ? given : "");
+    char *rest;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        const char *name = strsep(&word, "=");
+        apply(name, word ? word : "1");
+    }
+}

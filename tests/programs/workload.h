@@ -1,0 +1,5 @@
+#pragma once
+
+/* Launches the kernel "tick" 10 times and releases all that it made. `library` is the loader's
+ * handle for dlsym, which the linked variant ignores. */
+void workload_run(void *library);
