@@ -16,9 +16,12 @@ clprof_embed(clprof_store trace_schema_sql ${schema})
 
 clprof_layer(analysis clprof_store Threads::Threads)
 
+find_package(ZLIB REQUIRED)
+clprof_layer(export clprof_analysis ZLIB::ZLIB)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(clprof ${cli_sources})
 target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
                                           CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
-target_link_libraries(clprof PRIVATE clprof_analysis)
+target_link_libraries(clprof PRIVATE clprof_export clprof_analysis)
 install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)

@@ -16,7 +16,7 @@ static void read_name(struct catalog *catalog, sqlite3_stmt *row) {
 static void read_process(struct catalog *catalog, sqlite3_stmt *row) {
     *ARRAY_PUSH(catalog->processes) = (struct catalog_process){
         sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), trace_column_integer(row, 2),
-        text_at(row, 3, ""), text_at(row, 4, "")};
+        text_at(row, 3, ""),          text_at(row, 4, ""),          trace_column_integer(row, 5)};
 }
 
 static void read_thread(struct catalog *catalog, sqlite3_stmt *row) {
@@ -61,7 +61,7 @@ static const struct query table_queries[] = {
     {"SELECT id, text, CASE role WHEN 'enqueue' THEN 1 WHEN 'wait' THEN 2 WHEN 'build' THEN 3 "
      "WHEN 'allocate' THEN 4 ELSE 0 END FROM name LEFT JOIN function ON name_id = id ORDER BY id",
      read_name},
-    {"SELECT id, pid, rank, host, command FROM process ORDER BY id", read_process},
+    {"SELECT id, pid, rank, host, command, end_ns FROM process ORDER BY id", read_process},
     {"SELECT id, process_id, tid, name FROM thread ORDER BY id", read_thread},
     {"SELECT id, parent_id, host, name, vendor, type, count(*) OVER (PARTITION BY name), "
      "row_number() OVER (PARTITION BY name ORDER BY id) FROM device ORDER BY id",
@@ -191,7 +191,8 @@ enum function_role catalog_role(const struct catalog *catalog, int64_t name_id) 
 }
 
 const struct catalog_process *catalog_process(const struct catalog *catalog, int64_t id) {
-    static const struct catalog_process stand_in = {.rank = UNKNOWN, .host = "", .command = ""};
+    static const struct catalog_process stand_in = {
+        .rank = UNKNOWN, .host = "", .command = "", .end_ns = UNKNOWN};
     return FIND(catalog->processes, id, stand_in);
 }
 

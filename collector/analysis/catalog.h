@@ -30,6 +30,7 @@ struct catalog_name {
 struct catalog_process {
     int64_t id, pid, rank; /* `rank` may be UNKNOWN */
     char *host, *command;
+    int64_t end_ns; /* may be UNKNOWN */
 };
 
 struct catalog_thread {

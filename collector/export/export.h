@@ -16,6 +16,7 @@ struct export_result {
     int64_t slices, flows;
     int64_t untimed_commands; /* those in the range that have no device times to draw */
     int64_t json_bytes, file_bytes;
+    int64_t run_end_ns;
 };
 
 /* Streams, in bounded memory. If it fails or `progress` cancels it, a file at `path` stays as it

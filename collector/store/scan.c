@@ -181,6 +181,25 @@ bool scan_commands(struct trace *trace, struct time_range range, command_visitor
     return scan_range(&scan, range, progress, error);
 }
 
+struct scan_estimate scan_estimate(struct trace *trace, struct time_range range) {
+    struct scan_estimate estimate = {0};
+    sqlite3_stmt *counts =
+        trace_prepare(trace,
+                      "SELECT (SELECT count(*) FROM (" BLOCKS_SQL(
+                          "call_block") ")), "
+                                        "(SELECT count(*) FROM (" BLOCKS_SQL("command_block") "))",
+                      &(struct error){0});
+    if (!counts)
+        return estimate;
+    sqlite3_bind_int64(counts, 1, range.from_ns);
+    sqlite3_bind_int64(counts, 2, range.to_ns);
+    if (sqlite3_step(counts) == SQLITE_ROW)
+        estimate = (struct scan_estimate){sqlite3_column_int64(counts, 0) << BLOCK_SHIFT,
+                                          sqlite3_column_int64(counts, 1) << BLOCK_SHIFT};
+    sqlite3_finalize(counts);
+    return estimate;
+}
+
 bool scan_one_call(struct trace *trace, int64_t id, call_visitor *visit, void *context,
                    struct error *error) {
     struct scan scan = call_scan(trace, visit, context);

@@ -24,6 +24,13 @@ bool scan_calls(struct trace *trace, struct time_range range, call_visitor *visi
 bool scan_commands(struct trace *trace, struct time_range range, command_visitor *visit,
                    void *context, const struct progress *progress, struct error *error);
 
+/* About how many rows those scans would visit; 0 if the trace cannot be read. */
+struct scan_estimate {
+    int64_t calls, commands;
+};
+
+struct scan_estimate scan_estimate(struct trace *trace, struct time_range range);
+
 /* Visit the row with this id, if there is one. Each call prepares a statement. */
 bool scan_one_call(struct trace *trace, int64_t id, call_visitor *visit, void *context,
                    struct error *error);

@@ -1,0 +1,49 @@
+/* The counter tracks under each device: those that the analysis derives, and measured ones. */
+#include "analysis/series.h"
+#include "export/job.h"
+#include "store/scan_marks.h"
+
+#include <stdio.h>
+
+static bool write_point(void *context, const struct series_point *point, struct error *error) {
+    static const char *const bandwidth_names[DIRECTION_COUNT] = {
+        [DIRECTION_NONE] = "Bandwidth",
+        [DIRECTION_HOST_TO_DEVICE] = "Host to device",
+        [DIRECTION_DEVICE_TO_HOST] = "Device to host",
+        [DIRECTION_DEVICE_TO_DEVICE] = "Device to device",
+        [DIRECTION_HOST_TO_HOST] = "Host to host",
+    };
+    static const struct {
+        const char *name, *unit, *sampled_unit;
+        double scale;
+    } kinds[SERIES_KIND_COUNT] = {
+        [SERIES_BANDWIDTH] = {NULL, "(GB/s)", "(GB/s, estimate from samples)", 1},
+        [SERIES_OCCUPANCY] = {"Estimated occupancy", "(%)", "(%, estimate from samples)", 100},
+        [SERIES_MEMORY] = {"Allocated memory", "(bytes)", "(bytes)", 1},
+    };
+    struct export_job *job = context;
+    const char *name = kinds[point->kind].name;
+    events_add_point(&job->text, tracks_device(job->tracks, point->device_id),
+                     name ? name : bandwidth_names[point->direction],
+                     job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit
+                                                  : kinds[point->kind].unit,
+                     point->time_ns, point->value * kinds[point->kind].scale);
+    return job_drain(job, error);
+}
+
+static bool write_sample(void *context, const struct sample_row *sample, struct error *error) {
+    struct export_job *job = context;
+    char unit[96];
+    snprintf(unit, sizeof unit, "(%.64s%smeasured)", sample->unit, *sample->unit ? ", " : "");
+    events_add_point(&job->text, tracks_device(job->tracks, sample->device_id),
+                     *sample->name ? sample->name : "Counter", unit, sample->time_ns,
+                     sample->value);
+    return job_drain(job, error);
+}
+
+bool job_write_counters(struct export_job *job, struct error *error) {
+    struct time_range range = job->options->range;
+    return series_scan(job->trace, job->catalog, range, SERIES_ALL, write_point, job,
+                       &job->part_progress, error) &&
+           scan_samples(job->trace, range, write_sample, job, error);
+}

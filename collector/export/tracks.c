@@ -1,0 +1,280 @@
+#include "export/tracks.h"
+
+#include "base/map.h"
+#include "export/lanes.h"
+
+#include <stdlib.h>
+
+enum {
+    LINUX_MAX_PID = 4194304,
+    FIRST_MADE_UP_ID = 5000001,
+    /* Older Perfetto ignores sort indexes and goes by tid, so a queue's first lanes have theirs set
+     * aside. */
+    IDS_PER_QUEUE = 100,
+    MAX_QUEUES_WITH_IDS = 1000000,
+    RANGE_DEPTH_PER_TRACK = 256, /* Perfetto drops slices below depth 512 */
+    MAX_GAP_ROOM = 1 << 20,
+    COMMAND_SHOWN_BYTES = 80,
+};
+
+/* A process or a device. */
+struct group {
+    int32_t pid; /* 0 until it is named */
+    int32_t order;
+    bool has_main_thread;
+};
+
+struct queue {
+    int32_t pid;
+    ARRAY(int32_t) lane_tids;
+    struct lanes lanes;
+};
+
+struct tracks {
+    const struct catalog *catalog;
+    struct buffer *out, name;
+    bool has_several_hosts;
+    struct map processes, devices; /* of struct group, by id */
+    struct map threads;            /* of struct track, by id */
+    struct map ranges;             /* of struct track, by a hash of thread and level */
+    struct map queues;             /* of struct queue, by id */
+    struct map real_ids;           /* those in use */
+    int32_t next_made_up_id;
+    size_t gap_room, gap_room_limit;
+};
+
+static int compare_processes(const void *a, const void *b) {
+    const struct catalog_process *left = *(const struct catalog_process *const *)a;
+    const struct catalog_process *right = *(const struct catalog_process *const *)b;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->id > right->id) - (left->id < right->id);
+}
+
+static struct group *find_group(struct map *groups, int64_t id) {
+    return map_insert(groups, (uint64_t)id, NULL);
+}
+
+/* Processes go by rank, and a device follows the last process that has a queue on it. */
+static void order_groups(struct tracks *tracks) {
+    const struct catalog *catalog = tracks->catalog;
+    size_t count = catalog->processes.count;
+    const struct catalog_process **sorted = alloc_zeroed(count + 1, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &catalog->processes.items[i];
+    qsort(sorted, count, sizeof *sorted, compare_processes);
+    for (size_t i = 0; i < count; i++) {
+        find_group(&tracks->processes, sorted[i]->id)->order = (int32_t)(2 * i + 1);
+        tracks->has_several_hosts |= strcmp(sorted[i]->host, sorted[0]->host) != 0;
+    }
+    free(sorted);
+    for (size_t i = 0; i < catalog->queues.count; i++) {
+        const struct catalog_queue *queue = &catalog->queues.items[i];
+        int32_t after = find_group(&tracks->processes, queue->process_id)->order + 1;
+        struct group *device = find_group(&tracks->devices, queue->device_id);
+        device->order = after > device->order ? after : device->order;
+    }
+}
+
+static size_t queues_with_ids(const struct catalog *catalog) {
+    return catalog->queues.count < MAX_QUEUES_WITH_IDS ? catalog->queues.count
+                                                       : MAX_QUEUES_WITH_IDS;
+}
+
+struct tracks *tracks_open(const struct catalog *catalog, struct buffer *out) {
+    struct tracks *tracks = alloc_zeroed(1, sizeof *tracks);
+    *tracks = (struct tracks){
+        .catalog = catalog,
+        .out = out,
+        .processes = MAP_OF(struct group),
+        .devices = MAP_OF(struct group),
+        .threads = MAP_OF(struct track),
+        .ranges = MAP_OF(struct track),
+        .queues = MAP_OF(struct queue),
+        .real_ids = MAP_OF(bool),
+        .next_made_up_id = (int32_t)(FIRST_MADE_UP_ID + queues_with_ids(catalog) * IDS_PER_QUEUE),
+        .gap_room_limit = MAX_GAP_ROOM,
+    };
+    order_groups(tracks);
+    return tracks;
+}
+
+void tracks_close(struct tracks *tracks) {
+    if (!tracks)
+        return;
+    size_t cursor = 0;
+    for (struct queue *queue; (queue = map_next(&tracks->queues, &cursor, NULL));) {
+        free(queue->lane_tids.items);
+        lanes_free(&queue->lanes);
+    }
+    map_free(&tracks->processes);
+    map_free(&tracks->devices);
+    map_free(&tracks->threads);
+    map_free(&tracks->ranges);
+    map_free(&tracks->queues);
+    map_free(&tracks->real_ids);
+    buffer_free(&tracks->name);
+    free(tracks);
+}
+
+/* Ids repeat after exec, when the kernel reuses them, and across hosts; Perfetto would merge those
+ * tracks. A made-up id gets the real one into the name. */
+static int32_t claim_id(struct tracks *tracks, const char *kind, int64_t real_id) {
+    bool is_free = false;
+    if (real_id > 0 && real_id <= LINUX_MAX_PID)
+        map_insert(&tracks->real_ids, (uint64_t)real_id, &is_free);
+    if (is_free)
+        return (int32_t)real_id;
+    buffer_format(&tracks->name, " (%s %lld)", kind, (long long)real_id);
+    return tracks->next_made_up_id++;
+}
+
+static struct buffer *start_name(struct tracks *tracks) {
+    tracks->name.size = 0;
+    return &tracks->name;
+}
+
+static void append_command(struct buffer *name, const char *command) {
+    const char *slash = command[0] == '\'' ? NULL : memrchr(command, '/', strcspn(command, " "));
+    const char *shown = slash && slash[1] ? slash + 1 : *command ? command : "Process";
+    size_t size = strnlen(shown, COMMAND_SHOWN_BYTES);
+    while (size > 0 && (shown[size] & 0xc0) == 0x80)
+        size--;
+    buffer_append(name, shown, size);
+    buffer_append_text(name, shown[size] ? "..." : "");
+}
+
+static struct group *name_process(struct tracks *tracks, const struct catalog_process *process) {
+    struct group *group = find_group(&tracks->processes, process->id);
+    if (group->pid)
+        return group;
+    struct buffer *name = start_name(tracks);
+    if (process->rank != UNKNOWN)
+        buffer_format(name, "Rank %lld: ", (long long)process->rank);
+    append_command(name, process->command);
+    if (tracks->has_several_hosts)
+        buffer_format(name, " on %s", process->host);
+    group->pid = claim_id(tracks, "pid", process->pid);
+    events_name_process(tracks->out, group->pid, buffer_text(name), group->order);
+    return group;
+}
+
+/* Leaves room before each thread for its ranges. */
+static int64_t thread_order(const struct tracks *tracks, const struct catalog_thread *thread) {
+    const struct catalog *catalog = tracks->catalog;
+    bool is_main = thread->tid == catalog_process(catalog, thread->process_id)->pid;
+    return is_main || !thread->id ? 2 : 2 * (thread - catalog->threads.items) + 4;
+}
+
+struct track tracks_calls(struct tracks *tracks, int64_t thread_id) {
+    const struct catalog_thread *thread = catalog_thread(tracks->catalog, thread_id);
+    struct track *track = map_insert(&tracks->threads, (uint64_t)thread->id, NULL);
+    if (track->pid)
+        return *track;
+    const struct catalog_process *process = catalog_process(tracks->catalog, thread->process_id);
+    struct group *group = name_process(tracks, process);
+    bool is_main = thread->tid == process->pid && !group->has_main_thread;
+    group->has_main_thread |= is_main;
+    struct buffer *name = start_name(tracks);
+    buffer_append_text(name, *thread->name ? thread->name : is_main ? "Main thread" : "Thread");
+    *track =
+        (struct track){group->pid, is_main ? group->pid : claim_id(tracks, "tid", thread->tid)};
+    events_name_thread(tracks->out, *track, buffer_text(name), thread_order(tracks, thread));
+    return *track;
+}
+
+/* Not on the thread's own track: a range that begins in a callback need not nest with the calls. */
+struct track tracks_ranges(struct tracks *tracks, int64_t thread_id, int64_t depth) {
+    const struct catalog_thread *thread = catalog_thread(tracks->catalog, thread_id);
+    const int64_t key[] = {thread->id, depth / RANGE_DEPTH_PER_TRACK};
+    struct track *track = map_insert(&tracks->ranges, map_hash(key, sizeof key, 0), NULL);
+    if (track->pid)
+        return *track;
+    const struct catalog_process *process = catalog_process(tracks->catalog, thread->process_id);
+    track->pid = name_process(tracks, process)->pid;
+    track->tid = tracks->next_made_up_id++;
+    struct buffer *name = start_name(tracks);
+    buffer_append_text(name, "Ranges");
+    if (thread->tid != process->pid)
+        buffer_format(name, " of thread %lld", (long long)thread->tid);
+    if (key[1] > 0)
+        buffer_format(name, ", from depth %lld", (long long)key[1] * RANGE_DEPTH_PER_TRACK);
+    events_name_thread(tracks->out, *track, buffer_text(name), thread_order(tracks, thread) - 1);
+    return *track;
+}
+
+int32_t tracks_device(struct tracks *tracks, int64_t device_id) {
+    const struct catalog *catalog = tracks->catalog;
+    const struct catalog_device *device = catalog_device(catalog, device_id);
+    struct group *group = find_group(&tracks->devices, device->id);
+    if (group->pid)
+        return group->pid;
+    struct buffer *name = start_name(tracks);
+    if (device->id)
+        buffer_format(name, "Device: %s", device->label);
+    else
+        buffer_append_text(name, "No single device");
+    if (device->id && tracks->has_several_hosts)
+        buffer_format(name, " on %s", device->host);
+    if (catalog->run.sample > 1)
+        buffer_format(name, " (1 in %lld commands timed)", (long long)catalog->run.sample);
+    group->pid = tracks->next_made_up_id++;
+    events_name_process(tracks->out, group->pid, buffer_text(name),
+                        group->order ? group->order : 2 * (int64_t)catalog->processes.count + 1);
+    return group->pid;
+}
+
+static struct track name_lane(struct tracks *tracks, const struct catalog_queue *queue,
+                              size_t lane) {
+    const struct catalog *catalog = tracks->catalog;
+    const struct catalog_process *process = catalog_process(catalog, queue->process_id);
+    size_t index = queue->id ? (size_t)(queue - catalog->queues.items) : catalog->queues.count;
+    struct track track = {.pid = tracks_device(tracks, queue->device_id)};
+    track.tid = index < queues_with_ids(catalog) && lane < IDS_PER_QUEUE
+                    ? (int32_t)(FIRST_MADE_UP_ID + index * IDS_PER_QUEUE + lane)
+                    : tracks->next_made_up_id++;
+    struct buffer *name = start_name(tracks);
+    if (queue->id)
+        buffer_format(name, "queue#%lld", (long long)queue->id);
+    else
+        buffer_append_text(name, "unknown queue");
+    if (catalog->processes.count > 1 && process->rank != UNKNOWN)
+        buffer_format(name, " of rank %lld", (long long)process->rank);
+    else if (catalog->processes.count > 1 && process->id)
+        buffer_format(name, " of pid %lld", (long long)process->pid);
+    if (lane > 0)
+        buffer_format(name, ", lane %zu", lane + 1);
+    else if (queue->is_out_of_order)
+        buffer_append_text(name, ", out of order");
+    size_t order = index * IDS_PER_QUEUE + (lane < IDS_PER_QUEUE ? lane : IDS_PER_QUEUE - 1);
+    events_name_thread(tracks->out, track, buffer_text(name), (int64_t)order + 1);
+    return track;
+}
+
+static void forget_gaps(struct tracks *tracks) {
+    size_t cursor = 0;
+    tracks->gap_room = 0;
+    for (struct queue *queue; (queue = map_next(&tracks->queues, &cursor, NULL));) {
+        lanes_forget_gaps(&queue->lanes);
+        tracks->gap_room += queue->lanes.gap_room;
+    }
+    tracks->gap_room_limit = tracks->gap_room + MAX_GAP_ROOM;
+}
+
+struct track tracks_place_command(struct tracks *tracks, int64_t queue_id, int64_t start_ns,
+                                  int64_t end_ns) {
+    if (tracks->gap_room > tracks->gap_room_limit)
+        forget_gaps(tracks);
+    const struct catalog_queue *known = catalog_queue(tracks->catalog, queue_id);
+    struct queue *queue = map_insert(&tracks->queues, (uint64_t)known->id, NULL);
+    tracks->gap_room -= queue->lanes.gap_room;
+    size_t lane = lanes_place(&queue->lanes, start_ns, end_ns);
+    tracks->gap_room += queue->lanes.gap_room;
+    if (lane < queue->lane_tids.count)
+        return (struct track){queue->pid, queue->lane_tids.items[lane]};
+    struct track track = name_lane(tracks, known, lane);
+    queue->pid = track.pid;
+    if (lane < LANES_REUSED)
+        *ARRAY_PUSH(queue->lane_tids) = track.tid;
+    return track;
+}

@@ -1,0 +1,64 @@
+#include "store/scan_marks.h"
+
+#include <math.h>
+
+static sqlite3_stmt *prepare(struct trace *trace, const char *sql, struct time_range range,
+                             struct error *error) {
+    sqlite3_stmt *rows = trace_prepare(trace, sql, error);
+    if (rows) {
+        sqlite3_bind_int64(rows, 1, range.from_ns);
+        sqlite3_bind_int64(rows, 2, range.to_ns);
+    }
+    return rows;
+}
+
+static bool finish(struct trace *trace, sqlite3_stmt *rows, bool ok, struct error *error) {
+    if (ok)
+        return trace_finalize(trace, rows, error);
+    sqlite3_finalize(rows);
+    return false;
+}
+
+bool scan_phases(struct trace *trace, struct time_range range, phase_visitor *visit, void *context,
+                 struct error *error) {
+    sqlite3_stmt *rows = prepare(trace,
+                                 "SELECT thread_id, name_id, depth, start_ns, end_ns FROM phase "
+                                 "WHERE start_ns <= ?2 AND coalesce(end_ns >= ?1, 1) ORDER BY id",
+                                 range, error);
+    bool ok = rows != NULL;
+    while (ok && sqlite3_step(rows) == SQLITE_ROW) {
+        struct phase_row phase = {sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                                  trace_column_integer(rows, 2), trace_column_integer(rows, 3),
+                                  trace_column_integer(rows, 4)};
+        if (phase.depth < 0 || phase.start_ns < 0 ||
+            (phase.end_ns != UNKNOWN && phase.end_ns < phase.start_ns))
+            ok =
+                error_set(error, "%s is corrupt: a range has impossible values", trace_path(trace));
+        else
+            ok = visit(context, &phase, error);
+    }
+    return finish(trace, rows, ok, error);
+}
+
+bool scan_samples(struct trace *trace, struct time_range range, sample_visitor *visit,
+                  void *context, struct error *error) {
+    sqlite3_stmt *rows = prepare(trace,
+                                 "SELECT m.id, device_id, name, unit, time_ns, value FROM metric m "
+                                 "CROSS JOIN sample ON metric_id = m.id "
+                                 "WHERE time_ns BETWEEN ?1 AND ?2 ORDER BY m.id, time_ns",
+                                 range, error);
+    bool ok = rows != NULL;
+    while (ok && sqlite3_step(rows) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(rows, 2);
+        const char *unit = (const char *)sqlite3_column_text(rows, 3);
+        struct sample_row sample = {sqlite3_column_int64(rows, 0),
+                                    sqlite3_column_int64(rows, 1),
+                                    name ? name : "",
+                                    unit ? unit : "",
+                                    trace_column_integer(rows, 4),
+                                    sqlite3_column_double(rows, 5)};
+        if (sample.time_ns >= 0 && isfinite(sample.value))
+            ok = visit(context, &sample, error);
+    }
+    return finish(trace, rows, ok, error);
+}
