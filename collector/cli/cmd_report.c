@@ -1,0 +1,205 @@
+#include "analysis/section.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/headline.h"
+#include "cli/message.h"
+#include "cli/progress_bar.h"
+#include "cli/table_machine.h"
+#include "cli/table_text.h"
+#include "cli/trace_operand.h"
+
+#include <stdlib.h>
+
+enum { OPTION_SECTION, OPTION_FORMAT, OPTION_KERNEL, OPTION_FROM, OPTION_TO };
+
+struct request {
+    const struct section *section; /* NULL for all */
+    const struct format *format;
+    struct time_range range;
+    const char *kernel_glob;
+};
+
+struct format {
+    const char *name;
+    bool needs_section;
+    bool (*append)(const struct request *request, struct analysis *analysis, struct buffer *out,
+                   struct error *error);
+};
+
+static bool belongs_to(const struct section *section, const struct section *family) {
+    return !family || section == family ||
+           (section->parent && strcmp(section->parent, family->name) == 0);
+}
+
+static bool append_csv(const struct request *request, struct analysis *analysis, struct buffer *out,
+                       struct error *error) {
+    struct table *table = section_table(request->section, analysis, error);
+    if (!table)
+        return false;
+    table_append_csv(table, out);
+    table_free(table);
+    return true;
+}
+
+static bool append_json(const struct request *request, struct analysis *analysis,
+                        struct buffer *out, struct error *error) {
+    const char *separator = "{";
+    for (const struct section *const *section = sections; *section; section++) {
+        if (request->section && *section != request->section)
+            continue;
+        struct table *table = section_table(*section, analysis, error);
+        if (!table)
+            return false;
+        buffer_format(out, "%s\n  \"%s\": ", separator, table->name);
+        separator = ",";
+        table_append_json(table, out);
+        table_free(table);
+    }
+    buffer_append_text(out, "\n}\n");
+    return true;
+}
+
+/* Returns false if something was left out. */
+static bool append_table(const struct section *section, const struct table *table,
+                         const struct section *asked, const struct terminal *terminal,
+                         struct buffer *out) {
+    bool is_empty = table->rows.count == 0;
+    if (section != asked && (is_empty ? !section->empty : table->is_redundant))
+        return true;
+    buffer_append_byte(out, '\n');
+    bool is_complete = table_append_text(table, terminal, asked ? DETAIL_FULL : DETAIL_BRIEF,
+                                         asked ? SIZE_MAX : section->brief_rows, out);
+    if (is_empty)
+        terminal_append_wrapped(terminal, out, STYLE_DIM, 2,
+                                section->empty ? section->empty : "None.");
+    return is_complete;
+}
+
+static bool append_text(const struct request *request, struct analysis *analysis,
+                        struct buffer *out, struct error *error) {
+    struct terminal terminal = terminal_detect(stdout);
+    const struct section *asked = request->section, *notices = section_find("notices");
+    if (!asked && request->kernel_glob)
+        asked = section_find("kernels");
+    headline_append(analysis, &terminal, out);
+    bool is_complete = true;
+    for (const struct section *const *section = sections; *section; section++) {
+        /* Any figure may need a notice to be understood. */
+        if (asked ? !belongs_to(*section, asked) && *section != notices : !(*section)->brief_rows)
+            continue;
+        struct table *table = section_table(*section, analysis, error);
+        if (!table)
+            return false;
+        is_complete &= append_table(*section, table, asked, &terminal, out);
+        table_free(table);
+    }
+    if (!is_complete) {
+        buffer_append_byte(out, '\n');
+        terminal_append_wrapped(
+            &terminal, out, STYLE_DIM, 0,
+            "Some of this was shortened; --section NAME shows a section whole.");
+    }
+    return true;
+}
+
+static const struct format formats[] = {
+    {"text", false, append_text},
+    {"csv", true, append_csv},
+    {"json", false, append_json},
+};
+
+static int refuse_section(const struct invocation *invocation, const char *name) {
+    struct buffer names = {0};
+    for (const struct section *const *section = sections; *section; section++)
+        buffer_format(&names, "%s%s", names.size ? ", " : "", (*section)->name);
+    int status = command_misuse(invocation, "--section: '%.100s' is not one of %s", name,
+                                buffer_text(&names));
+    buffer_free(&names);
+    return status;
+}
+
+static int parse(const struct invocation *invocation, struct request *request) {
+    const char *const *values = invocation->values;
+    const char *format = values[OPTION_FORMAT] ? values[OPTION_FORMAT] : "text";
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(format, formats[i].name) == 0)
+            request->format = &formats[i];
+    if (!request->format)
+        return command_misuse(invocation, "--format: '%s' is not text, csv or json", format);
+    if (values[OPTION_SECTION] && !(request->section = section_find(values[OPTION_SECTION])))
+        return refuse_section(invocation, values[OPTION_SECTION]);
+    if (request->format->needs_section && !request->section)
+        return command_misuse(invocation, "--format %s needs --section, such as --section kernels",
+                              format);
+    request->kernel_glob = values[OPTION_KERNEL];
+    return trace_operand_range(invocation, values[OPTION_FROM], values[OPTION_TO], &request->range)
+               ? EXIT_SUCCESS
+               : EXIT_MISUSE;
+}
+
+static int check_range(const struct invocation *invocation, const struct analysis *analysis) {
+    const struct catalog_run *run = &analysis->catalog->run;
+    if (analysis->range.from_ns > run->end_ns)
+        return command_misuse(invocation, "--from %s is after the end of the trace, at %s",
+                              invocation->values[OPTION_FROM], units_duration(run->end_ns).text);
+    if (analysis->range.to_ns < run->start_ns)
+        return command_misuse(invocation, "--to %s is before the start of the trace, at %s",
+                              invocation->values[OPTION_TO], units_duration(run->start_ns).text);
+    return EXIT_SUCCESS;
+}
+
+static int print(const struct request *request, struct analysis *analysis) {
+    struct error error;
+    struct buffer out = {0};
+    analysis->kernel_glob = request->kernel_glob;
+    bool ok = request->format->append(request, analysis, &out, &error);
+    if (ok)
+        fwrite(out.data, 1, out.size, stdout);
+    buffer_free(&out);
+    return ok ? EXIT_SUCCESS : message_fail(&error);
+}
+
+static int run(const struct invocation *invocation) {
+    struct request request = {0};
+    int status = parse(invocation, &request);
+    if (status != EXIT_SUCCESS)
+        return status;
+    struct trace *trace = trace_operand_open(invocation->operands[0]);
+    if (!trace)
+        return EXIT_FAILURE;
+    struct error error;
+    struct progress_bar bar = progress_bar_start("Reading the trace");
+    struct analysis *analysis =
+        analysis_open(trace, request.range, &(struct progress){progress_bar_update, &bar}, &error);
+    progress_bar_clear(&bar);
+    status = analysis ? check_range(invocation, analysis) : message_fail(&error);
+    if (analysis && status == EXIT_SUCCESS)
+        status = print(&request, analysis);
+    analysis_free(analysis);
+    trace_close(trace);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "[TRACE]",
+    .summary = "Show where the time went: kernels, transfers, calls and more",
+    .example = "clprof report app.clprof --section kernels --from 1.5s",
+    .options =
+        {
+            [OPTION_SECTION] = {.name = "section",
+                                .value = "NAME",
+                                .help = "summary, kernels, transfers, calls, queues, memory, "
+                                        "builds, errors"},
+            [OPTION_FORMAT] = {.name = "format",
+                               .value = "FORMAT",
+                               .help = "text, json, or csv for one section"},
+            [OPTION_KERNEL] = {.name = "kernel",
+                               .value = "GLOB",
+                               .help = "list only the kernels whose names match"},
+            [OPTION_FROM] = {.name = "from", .value = "T", .help = "start here, such as 250ms"},
+            [OPTION_TO] = {.name = "to", .value = "T", .help = "end here, such as 1.5s"},
+        },
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,44 @@
+#include "cli/headline.h"
+
+#include "analysis/section.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+
+static void append_command(const struct catalog_run *run, const struct terminal *terminal,
+                           struct buffer *out) {
+    struct buffer whole = {0}, shown = {0};
+    buffer_append_text(&whole, *run->command ? "clprof: " : "clprof");
+    text_append_printable(&whole, run->command, strlen(run->command), false);
+    terminal_append_shortened(terminal, &shown, buffer_text(&whole), terminal->width);
+    terminal_append(terminal, out, STYLE_TITLE, buffer_text(&shown));
+    buffer_append_byte(out, '\n');
+    buffer_free(&whole);
+    buffer_free(&shown);
+}
+
+static void append_count(struct buffer *line, int64_t count, const char *noun) {
+    buffer_format(line, ", %s %s%s", units_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+void headline_append(const struct analysis *analysis, const struct terminal *terminal,
+                     struct buffer *out) {
+    const struct catalog_run *run = &analysis->catalog->run;
+    const struct time_budget *budget = &analysis->statistics.budget;
+    append_command(run, terminal, out);
+    struct buffer line = {0};
+    buffer_format(&line, "%s wall time", units_duration(section_wall_ns(analysis)).text);
+    if (budget->from_ns > 0 || budget->to_ns < run->end_ns)
+        buffer_format(&line, " from %s to %s", units_duration(budget->from_ns).text,
+                      units_duration(budget->to_ns).text);
+    append_count(&line, budget->call_count, "call");
+    append_count(&line, budget->command_count, "command");
+    if (run->signal > 0)
+        buffer_format(&line, ", ended by signal %" PRId64 " (%s)", run->signal,
+                      strsignal((int)(run->signal & 0xff)));
+    else if (run->exit_status > 0)
+        buffer_format(&line, ", exit status %" PRId64, run->exit_status);
+    terminal_append_wrapped(terminal, out, STYLE_PLAIN, 2, buffer_text(&line));
+    buffer_free(&line);
+}

@@ -1,0 +1,143 @@
+#include "cli/summary.h"
+
+#include "analysis/section.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/headline.h"
+#include "cli/message.h"
+#include "cli/table_text.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+enum { INDENT = 2, WIDEST = 100 };
+
+static const struct {
+    const char *section;
+    size_t rows;
+} glances[] = {
+    {"devices", 4}, {"kernel_totals", 5}, {"transfers", 4},
+    {"calls", 4},   {"errors", 3},        {"notices", SIZE_MAX},
+};
+
+static bool append_shares(struct analysis *analysis, const struct terminal *terminal,
+                          struct buffer *out, struct error *error) {
+    struct table *table = section_table(section_find("summary"), analysis, error);
+    if (!table)
+        return false;
+    int title = table_find_column(table, "Activity"), share = table_find_column(table, "share");
+    struct buffer line = {0};
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct datum *data = table->rows.items[i].data;
+        if (!data[share].is_known)
+            continue;
+        buffer_format(&line, "%s%c%s ", line.size ? ", " : "", tolower(data[title].text[0]),
+                      data[title].text + 1);
+        datum_format(&table->columns[share], &data[share], &line);
+    }
+    terminal_append_wrapped(terminal, out, STYLE_PLAIN, INDENT, buffer_text(&line));
+    buffer_free(&line);
+    table_free(table);
+    return true;
+}
+
+static void append_overhead(const struct analysis *analysis, struct buffer *line) {
+    static const struct column share = COLUMN(NULL, NULL, FRACTION);
+    const struct catalog_run *run = &analysis->catalog->run;
+    if (run->overhead_ns < 0)
+        return;
+    struct datum ratio = datum_ratio(run->overhead_ns, section_wall_ns(analysis));
+    buffer_format(line, " Overhead: about %s (", units_duration(run->overhead_ns).text);
+    datum_format(&share, &ratio, line);
+    buffer_append_byte(line, ')');
+    if (run->stall_ns > 0)
+        buffer_format(line, ", of which %s waiting for clprof", units_duration(run->stall_ns).text);
+    buffer_append_byte(line, '.');
+}
+
+static void append_footer(const struct analysis *analysis, const struct terminal *terminal,
+                          struct buffer *out) {
+    const char *path = trace_path(analysis->trace);
+    struct buffer word = {0}, name = {0}, line = {0};
+    buffer_append_text(&word, path[0] == '-' ? "./" : "");
+    text_append_shell_word(&word, path);
+    text_append_printable(&name, word.data, word.size, false);
+    struct stat status;
+    buffer_format(&line, "Wrote %s", buffer_text(&name));
+    if (stat(path, &status) == 0)
+        buffer_format(&line, " (%s)", units_bytes(status.st_size).text);
+    buffer_append_byte(&line, '.');
+    if (analysis->statistics.budget.call_count > 0)
+        append_overhead(analysis, &line);
+    buffer_append_byte(out, '\n');
+    terminal_append_wrapped(terminal, out, STYLE_PLAIN, INDENT, buffer_text(&line));
+    /* Commands are never broken, so that they can be copied. */
+    line.size = 0;
+    buffer_format(&line, "clprof report %s", buffer_text(&name));
+    if (analysis->statistics.budget.call_count > 0) {
+        bool fits = 2 * terminal_width(buffer_text(&line)) + 12 <= terminal->width;
+        buffer_append_text(out, "  Next: ");
+        terminal_append(terminal, out, STYLE_BOLD, buffer_text(&line));
+        buffer_append_text(out, fits ? "  or  " : "\n    or  ");
+        line.size = 0;
+        buffer_format(&line, "clprof view %s", buffer_text(&name));
+        terminal_append(terminal, out, STYLE_BOLD, buffer_text(&line));
+        buffer_append_byte(out, '\n');
+    }
+    buffer_free(&word);
+    buffer_free(&name);
+    buffer_free(&line);
+}
+
+static bool append_glances(struct analysis *analysis, const struct terminal *terminal,
+                           struct buffer *out, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(glances); i++) {
+        struct table *table = section_table(section_find(glances[i].section), analysis, error);
+        if (!table)
+            return false;
+        if (table->rows.count) {
+            buffer_append_byte(out, '\n');
+            table_append_text(table, terminal, DETAIL_GLANCE, glances[i].rows, out);
+        }
+        table_free(table);
+    }
+    return true;
+}
+
+static bool print_all(struct analysis *analysis, struct error *error) {
+    struct terminal terminal = terminal_detect(stderr);
+    terminal.width = terminal.width < WIDEST ? terminal.width : WIDEST;
+    struct buffer out = {0};
+    buffer_append_byte(&out, '\n');
+    headline_append(analysis, &terminal, &out);
+    bool ok = (analysis->statistics.budget.call_count == 0 ||
+               append_shares(analysis, &terminal, &out, error)) &&
+              append_glances(analysis, &terminal, &out, error);
+    if (ok) {
+        append_footer(analysis, &terminal, &out);
+        fwrite(out.data, 1, out.size, stderr);
+    }
+    buffer_free(&out);
+    return ok;
+}
+
+static bool print_notices(struct analysis *analysis, struct error *error) {
+    struct table *table = section_table(section_find("notices"), analysis, error);
+    if (!table)
+        return false;
+    int text = table_find_column(table, "text");
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (table->rows.items[i].data[text].is_known)
+            message_print("%s", table->rows.items[i].data[text].text);
+    table_free(table);
+    return true;
+}
+
+bool summary_print(const char *path, bool is_quiet, struct error *error) {
+    struct trace *trace = trace_open(path, error);
+    struct analysis *analysis = trace ? analysis_open(trace, WHOLE_RUN, NULL, error) : NULL;
+    bool ok = analysis && (is_quiet ? print_notices(analysis, error) : print_all(analysis, error));
+    analysis_free(analysis);
+    trace_close(trace);
+    return ok;
+}

@@ -1,0 +1,7 @@
+/* What `clprof run` and `clprof recover` print on standard error once the trace is finished. */
+#pragma once
+
+#include "base/error.h"
+
+/* The summary fits a screen. With `is_quiet`, only the trace's notices are printed. */
+bool summary_print(const char *path, bool is_quiet, struct error *error);
