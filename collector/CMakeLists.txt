@@ -1,4 +1,6 @@
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 
 # clprof_layer(NAME LIBRARY...) makes the folder NAME into the static library clprof_NAME.
 function(clprof_layer name)
@@ -14,7 +16,7 @@ clprof_layer(store clprof_base PkgConfig::SQLITE)
 file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
 clprof_embed(clprof_store trace_schema_sql ${schema})
 
-clprof_layer(analysis clprof_store Threads::Threads)
+clprof_layer(analysis clprof_store Threads::Threads PkgConfig::LIBELF PkgConfig::MSGPACK)
 
 find_package(ZLIB REQUIRED)
 clprof_layer(export clprof_analysis ZLIB::ZLIB)
@@ -25,3 +27,15 @@ target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
                                           CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
 target_link_libraries(clprof PRIVATE clprof_export clprof_analysis)
 install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)
+
+pkg_check_modules(OPENCL_LOADER IMPORTED_TARGET OpenCL)
+if(OPENCL_LOADER_FOUND)
+  add_executable(clprof-rebuild rebuild/main.c)
+  target_link_libraries(clprof-rebuild PRIVATE clprof_base PkgConfig::OPENCL_LOADER)
+  set_target_properties(clprof-rebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                  ${PROJECT_BINARY_DIR}/${CLPROF_PRIVATE_DIR})
+  add_dependencies(clprof clprof-rebuild)
+  install(TARGETS clprof-rebuild RUNTIME DESTINATION ${CLPROF_PRIVATE_DIR} COMPONENT cli)
+else()
+  message(WARNING "No OpenCL loader to link: registers on NVIDIA GPUs will be unknown")
+endif()

@@ -147,16 +147,21 @@ void occupancy_print_json(const struct occupancy_input *input) {
 void occupancy_print_architectures(bool as_json) {
     size_t count;
     const struct architecture *gpus = architecture_list(&count);
+    int family_columns = 0;
     for (size_t i = 0; i < count; i++) {
         const struct architecture *gpu = &gpus[i];
-        if (as_json)
+        if (as_json) {
             printf("%s{\"arch\": \"%s\", \"vendor\": \"%s\", \"family\": \"%s\"}", i ? ",\n " : "[",
                    gpu->name, vendor_names[gpu->vendor], gpu->family);
-        else if (i > 0 && strcmp(gpu->family, gpus[i - 1].family) == 0)
-            printf(" %s", gpu->name);
-        else
-            printf("%s%-6s  %-28s %s", i ? "\n" : "", vendor_names[gpu->vendor], gpu->family,
-                   gpu->name);
+            continue;
+        }
+        if (i == 0 || gpu->vendor != gpu[-1].vendor) {
+            printf("%s%s", i ? "\n" : "", vendor_names[gpu->vendor]);
+            family_columns = gpu->vendor == GPU_INTEL ? 28 : 13;
+        }
+        if (i == 0 || strcmp(gpu->family, gpu[-1].family) != 0)
+            printf("\n  %-*s", family_columns, gpu->family);
+        printf(" %s", gpu->name);
     }
     puts(as_json ? "]" : "");
 }

@@ -141,6 +141,8 @@ static const struct architecture architectures[] = {
           8 | 16 | 32,  256,   8,    7,     32,    128,            64,    0,     64,   gen_steps),
     INTEL("gen9-gt1", "HD Graphics 510 and 610",       "sub-slice",
           8 | 16 | 32,  256,   6,    7,     32,    128,            64,    0,     64,   gen_steps),
+    INTEL("gen9-lp",  "Apollo Lake and Gemini Lake",   "sub-slice",
+          8 | 16 | 32,  256,   6,    6,     32,    128,            64,    0,     64,   gen_steps),
     INTEL("gen11",    "Ice Lake",                      "sub-slice",
           8 | 16 | 32,  256,   8,    7,     32,    128,            64,    0,     64,   gen_steps),
     INTEL("xe-lp",    "Tiger Lake to Raptor Lake",     "Xe-core",

@@ -95,9 +95,10 @@ static void apply_intel_device(sqlite3_stmt *row, struct occupancy_input *input)
     int64_t eus = input->units, threads = number(row, INTEL_THREADS_PER_EU);
     int64_t slices = number(row, INTEL_SLICES), per_slice = number(row, INTEL_SUB_SLICES_PER_SLICE);
     const struct architecture *small = architecture_named("gen9-gt1");
+    const struct architecture *low_power = architecture_named("gen9-lp");
     if (gpu->name == architecture_named("gen9")->name && eus > 0 && slices > 0 && per_slice > 0 &&
         eus <= slices * per_slice * small->partitions)
-        *gpu = *small;
+        *gpu = threads == low_power->waves_per_partition ? *low_power : *small;
     if (threads > 0 && threads <= MAX_THREADS_PER_EU) {
         gpu->waves_per_partition = (int)threads;
         gpu->partition_registers = (int)threads * gpu->default_registers;
@@ -145,14 +146,11 @@ static void read_code(sqlite3_stmt *row, struct code *code) {
     input->simd_width = either(positive(row, BINARY_SIMD_WIDTH), input->simd_width);
     input->barriers = number(row, BINARY_BARRIERS);
     input->cu_mode = number(row, BINARY_CU_MODE) == 1;
-    int64_t local_bytes = number(row, KERNEL_LOCAL_BYTES);
-    if (input->architecture.vendor == GPU_NVIDIA) {
-        /* Its driver answers 1 for no local memory, and 256 for any kernel's largest group. */
-        local_bytes = local_bytes == 1 ? 0 : local_bytes;
-    } else {
+    input->local_mem_bytes =
+        either(number(row, KERNEL_LOCAL_BYTES), number(row, BINARY_LOCAL_BYTES));
+    /* NVIDIA answers 256 for every kernel, and launches larger groups all the same. */
+    if (input->architecture.vendor != GPU_NVIDIA)
         input->max_group_size = either(positive(row, KERNEL_GROUP_SIZE), input->max_group_size);
-    }
-    input->local_mem_bytes = either(local_bytes, number(row, BINARY_LOCAL_BYTES));
     if (input->architecture.vendor == GPU_INTEL) {
         apply_intel_device(row, input);
         apply_intel_kernel(row, input);
@@ -162,6 +160,16 @@ static void read_code(sqlite3_stmt *row, struct code *code) {
 /* UNKNOWN if either is, or if the product passes `most`. */
 static int64_t multiply(int64_t left, int64_t right, int64_t most) {
     return left > 0 && right > 0 && left <= most / right ? left * right : UNKNOWN;
+}
+
+static int64_t total_local_bytes(const struct occupancy_input *kernel, int64_t argument_bytes) {
+    int64_t own_bytes = kernel->local_mem_bytes;
+    if (own_bytes == UNKNOWN || argument_bytes == UNKNOWN)
+        return UNKNOWN;
+    /* NVIDIA counts one byte for a kernel with none, and lays the arguments after it, aligned. */
+    if (kernel->architecture.vendor == GPU_NVIDIA && own_bytes == 1)
+        own_bytes = argument_bytes ? 4 : 0;
+    return own_bytes + argument_bytes <= OCCUPANCY_INPUT_MAX ? own_bytes + argument_bytes : UNKNOWN;
 }
 
 static struct occupancy_input read_shape(sqlite3_stmt *row, const struct code *code) {
@@ -175,12 +183,7 @@ static struct occupancy_input read_shape(sqlite3_stmt *row, const struct code *c
         input.group_count = multiply(input.group_count, groups, INT64_MAX);
         input.work_items = multiply(input.work_items, global, INT64_MAX);
     }
-    int64_t argument_bytes = number(row, SHAPE_ARGUMENTS);
-    if (input.local_mem_bytes == UNKNOWN || argument_bytes == UNKNOWN ||
-        input.local_mem_bytes + argument_bytes > OCCUPANCY_INPUT_MAX)
-        input.local_mem_bytes = UNKNOWN;
-    else
-        input.local_mem_bytes += argument_bytes;
+    input.local_mem_bytes = total_local_bytes(&code->input, number(row, SHAPE_ARGUMENTS));
     return input;
 }
 

@@ -1,0 +1,7 @@
+/* Stores occupancy when a recording ends, with this installation's clprof-rebuild and the time
+ * limit from the environment. */
+#pragma once
+
+#include "store/trace.h"
+
+bool occupancy_step(struct trace *trace, bool is_quiet, struct error *error);
