@@ -47,7 +47,7 @@ static bool take_command(void *context, struct sweep *sweep, const struct comman
     enum series_kind kind = command->kind == KIND_KERNEL ? SERIES_OCCUPANCY : SERIES_BANDWIDTH;
     if (command->timing != TIMING_OK || !(series->kinds & 1U << kind))
         return true;
-    struct span span = {
+    struct sweep_span span = {
         .start_ns = amount_max(command->start_ns, series->range.from_ns),
         .id = command->id,
         .end_ns = amount_min(command->end_ns, series->range.to_ns),
@@ -77,7 +77,8 @@ static bool flush(struct series *series, struct track *track, struct error *erro
     return series->visit(series->context, &track->point, error);
 }
 
-static bool change(struct series *series, const struct span *span, int step, struct error *error) {
+static bool change(struct series *series, const struct sweep_span *span, int step,
+                   struct error *error) {
     struct track *track = &series->tracks.items[span->track];
     if (span->start_ns > track->point.time_ns) {
         if (!flush(series, track, error))
@@ -92,18 +93,18 @@ static bool change(struct series *series, const struct span *span, int step, str
 
 static bool end_until(struct series *series, int64_t time_ns, struct error *error) {
     while (series->endings.spans.count && series->endings.spans.items[0].start_ns <= time_ns) {
-        struct span ending = span_heap_pop(&series->endings);
+        struct sweep_span ending = span_heap_pop(&series->endings);
         if (!change(series, &ending, -1, error))
             return false;
     }
     return true;
 }
 
-static bool take_span(void *context, const struct span *span, struct error *error) {
+static bool take_span(void *context, const struct sweep_span *span, struct error *error) {
     struct series *series = context;
     if (!end_until(series, span->start_ns, error) || !change(series, span, 1, error))
         return false;
-    struct span ending = *span;
+    struct sweep_span ending = *span;
     ending.start_ns = span->end_ns;
     span_heap_push(&series->endings, &ending);
     return true;

@@ -2,19 +2,19 @@
 
 #include <stdlib.h>
 
-void span_heap_push(struct span_heap *heap, const struct span *span) {
+void span_heap_push(struct span_heap *heap, const struct sweep_span *span) {
     size_t at = heap->spans.count;
     (void)ARRAY_PUSH(heap->spans);
-    struct span *spans = heap->spans.items;
+    struct sweep_span *spans = heap->spans.items;
     for (; at > 0 && span_is_before(span, &spans[(at - 1) / 2]); at = (at - 1) / 2)
         spans[at] = spans[(at - 1) / 2];
     spans[at] = *span;
 }
 
-struct span span_heap_pop(struct span_heap *heap) {
-    struct span *spans = heap->spans.items;
+struct sweep_span span_heap_pop(struct span_heap *heap) {
+    struct sweep_span *spans = heap->spans.items;
     size_t count = --heap->spans.count, at = 0;
-    struct span earliest = spans[0], last = spans[count];
+    struct sweep_span earliest = spans[0], last = spans[count];
     for (size_t child; (child = at * 2 + 1) < count; at = child) {
         child += child + 1 < count && span_is_before(&spans[child + 1], &spans[child]);
         if (!span_is_before(&spans[child], &last))
@@ -29,9 +29,9 @@ static int compare_spans(const void *a, const void *b) {
     return span_is_before(b, a) - span_is_before(a, b);
 }
 
-struct span span_heap_halve(struct span_heap *heap) {
+struct sweep_span span_heap_halve(struct span_heap *heap) {
     /* A sorted array is a heap too. */
-    qsort(heap->spans.items, heap->spans.count, sizeof(struct span), compare_spans);
+    qsort(heap->spans.items, heap->spans.count, sizeof(struct sweep_span), compare_spans);
     heap->spans.count /= 2;
     return heap->spans.items[heap->spans.count];
 }

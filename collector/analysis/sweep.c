@@ -1,5 +1,7 @@
 #include "analysis/sweep.h"
 
+#include "analysis/call_feed.h"
+
 #include <stdlib.h>
 
 enum { DEFAULT_MAX_WAITING = 1 << 19 };
@@ -16,15 +18,16 @@ struct sweep {
     const struct sweep_client *client;
     const struct progress *progress;
     ARRAY(struct block) blocks;
-    sqlite3_stmt *calls, *commands;
+    struct call_feed calls;
+    sqlite3_stmt *commands;
     struct span_heap waiting;
     size_t max_waiting;
     /* This pass gives out the spans from `floor` up to, but without, `horizon`. */
-    struct span floor, horizon;
+    struct sweep_span floor, horizon;
     bool is_repeat, is_cut_short;
 };
 
-void sweep_add(struct sweep *sweep, const struct span *span) {
+void sweep_add(struct sweep *sweep, const struct sweep_span *span) {
     if (span_is_before(span, &sweep->floor) || !span_is_before(span, &sweep->horizon))
         return;
     span_heap_push(&sweep->waiting, span);
@@ -62,26 +65,18 @@ static bool touches(struct time_range range, int64_t start_ns, int64_t end_ns) {
     return start_ns <= range.to_ns && end_ns >= range.from_ns;
 }
 
-static bool refuse_row(const struct sweep *sweep, const char *what, int64_t id,
-                       struct error *error) {
-    return error_set(error, "%s is corrupt: %s %lld has impossible values",
-                     trace_path(sweep->trace), what, (long long)id);
-}
-
-static bool read_call(struct sweep *sweep, struct error *error) {
-    struct call_row call;
-    if (!scan_read_call(sweep->calls, &call))
-        return refuse_row(sweep, "call", call.id, error);
-    if (touches(sweep->range, call.start_ns,
-                call.duration_ns == UNKNOWN ? INT64_MAX : call.start_ns + call.duration_ns))
-        sweep->client->take_call(sweep->client->context, sweep, &call, sweep->is_repeat);
-    return true;
+static void read_call(void *context, const struct call_row *call) {
+    struct sweep *sweep = context;
+    if (touches(sweep->range, call->start_ns,
+                call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns))
+        sweep->client->take_call(sweep->client->context, sweep, call, sweep->is_repeat);
 }
 
 static bool read_command(struct sweep *sweep, struct error *error) {
     struct command_row command;
     if (!scan_read_command(sweep->commands, &command))
-        return refuse_row(sweep, "command", sqlite3_column_int64(sweep->commands, 0), error);
+        return error_set(error, "%s is corrupt: command %lld has impossible values",
+                         trace_path(sweep->trace), sqlite3_column_int64(sweep->commands, 0));
     if (command.timing == TIMING_OK && !touches(sweep->range, command.start_ns, command.end_ns))
         return true;
     return sweep->client->take_command(sweep->client->context, sweep, &command, sweep->is_repeat,
@@ -89,25 +84,26 @@ static bool read_command(struct sweep *sweep, struct error *error) {
 }
 
 static bool read_block(struct sweep *sweep, const struct block *block, struct error *error) {
-    sqlite3_stmt *rows = block->has_calls ? sweep->calls : sweep->commands;
+    int64_t last_id = block->first_id + ((1 << BLOCK_SHIFT) - 1);
+    if (block->has_calls)
+        return call_feed_read(&sweep->calls, block->first_id, last_id, error);
+    sqlite3_stmt *rows = sweep->commands;
     sqlite3_bind_int64(rows, 1, block->first_id);
-    sqlite3_bind_int64(rows, 2, block->first_id + ((1 << BLOCK_SHIFT) - 1));
-    if (!block->has_calls) {
-        sqlite3_bind_int64(rows, 3, sweep->range.from_ns);
-        sqlite3_bind_int64(rows, 4, sweep->range.to_ns);
-        sqlite3_bind_int(rows, 5,
-                         block->times.from_ns >= sweep->range.from_ns &&
-                             block->times.to_ns <= sweep->range.to_ns);
-    }
+    sqlite3_bind_int64(rows, 2, last_id);
+    sqlite3_bind_int64(rows, 3, sweep->range.from_ns);
+    sqlite3_bind_int64(rows, 4, sweep->range.to_ns);
+    sqlite3_bind_int(rows, 5,
+                     block->times.from_ns >= sweep->range.from_ns &&
+                         block->times.to_ns <= sweep->range.to_ns);
     while (sqlite3_step(rows) == SQLITE_ROW)
-        if (!(block->has_calls ? read_call(sweep, error) : read_command(sweep, error)))
+        if (!read_command(sweep, error))
             return false;
     return sqlite3_reset(rows) == SQLITE_OK || trace_fail(sweep->trace, error);
 }
 
 static bool give_out(struct sweep *sweep, int64_t before_ns, struct error *error) {
     while (sweep->waiting.spans.count && sweep->waiting.spans.items[0].start_ns < before_ns) {
-        struct span span = span_heap_pop(&sweep->waiting);
+        struct sweep_span span = span_heap_pop(&sweep->waiting);
         if (!sweep->client->take_span(sweep->client->context, &span, error))
             return false;
     }
@@ -130,9 +126,8 @@ static bool run_pass(struct sweep *sweep, struct error *error) {
 }
 
 static bool prepare(struct sweep *sweep, struct error *error) {
-    sweep->calls = trace_prepare(
-        sweep->trace, "SELECT " CALL_COLUMNS " FROM call c WHERE id BETWEEN ?1 AND ?2", error);
-    if (!sweep->calls)
+    sweep->calls = (struct call_feed){.take = read_call, .context = sweep};
+    if (!call_feed_open(&sweep->calls, sweep->trace, error))
         return false;
     /* A command with no device time stands at its enqueue call. */
     sweep->commands = trace_prepare(
@@ -161,11 +156,11 @@ bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_
             break;
         }
         sweep.floor = sweep.horizon;
-        sweep.horizon = (struct span){.start_ns = INT64_MAX};
+        sweep.horizon = (struct sweep_span){.start_ns = INT64_MAX};
         sweep.is_cut_short = false;
         ok = run_pass(&sweep, error);
     }
-    sqlite3_finalize(sweep.calls);
+    call_feed_close(&sweep.calls);
     sqlite3_finalize(sweep.commands);
     span_heap_free(&sweep.waiting);
     free(sweep.blocks.items);

@@ -69,7 +69,7 @@ static bool append_table(const struct section *section, const struct table *tabl
     buffer_append_byte(out, '\n');
     bool is_complete = table_append_text(table, terminal, asked ? DETAIL_FULL : DETAIL_BRIEF,
                                          asked ? SIZE_MAX : section->brief_rows, out);
-    if (is_empty)
+    if (is_empty && table->notes.count == 0)
         terminal_append_wrapped(terminal, out, STYLE_DIM, 2,
                                 section->empty ? section->empty : "None.");
     return is_complete;

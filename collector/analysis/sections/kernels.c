@@ -91,6 +91,7 @@ static bool add_rows(struct analysis *analysis, const struct kernel_statistics *
                      size_t count, struct table_row *(*add)(struct table *, const struct source *),
                      struct table *table, struct error *error) {
     struct source source = {.analysis = analysis};
+    bool has_match = false;
     for (size_t i = 0; i < count; i++)
         amount_add(&source.all_kernels_ns, kernels[i].total_ns);
     for (size_t i = 0; i < count; i++) {
@@ -99,6 +100,7 @@ static bool add_rows(struct analysis *analysis, const struct kernel_statistics *
         if (analysis->kernel_glob && strcmp(analysis->kernel_glob, name) != 0 &&
             fnmatch(analysis->kernel_glob, name, 0) != 0)
             continue;
+        has_match = true;
         source.shape = shapes_find(analysis->shapes, source.kernel->shape_id, error);
         if (!source.shape)
             return false;
@@ -108,6 +110,8 @@ static bool add_rows(struct analysis *analysis, const struct kernel_statistics *
             row->place.command_id = source.kernel->longest_command_id;
         }
     }
+    if (analysis->kernel_glob && count && !has_match)
+        table_add_note(table, "No kernel matches '%s'.", analysis->kernel_glob);
     return true;
 }
 

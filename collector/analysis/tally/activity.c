@@ -75,7 +75,8 @@ static size_t find_queue(struct activity_tally *tally, int64_t id) {
     return *index;
 }
 
-static void add_clipped(const struct activity_tally *tally, struct sweep *sweep, struct span span) {
+static void add_clipped(const struct activity_tally *tally, struct sweep *sweep,
+                        struct sweep_span span) {
     span.start_ns = amount_max(span.start_ns, tally->window.from_ns);
     span.end_ns = amount_min(span.end_ns, tally->window.to_ns);
     if (span.start_ns <= span.end_ns)
@@ -90,7 +91,7 @@ void activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
         return;
     add_clipped(
         tally, sweep,
-        (struct span){
+        (struct sweep_span){
             .start_ns = call->start_ns,
             .id = ~call->id,
             .end_ns = call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns,
@@ -133,7 +134,7 @@ void activity_tally_add_command(struct activity_tally *tally, struct sweep *swee
     /* Some drivers time a marker or barrier from when it began to wait, which is no work. */
     if (is_timed && command->kind != KIND_SYNC)
         add_clipped(tally, sweep,
-                    (struct span){
+                    (struct sweep_span){
                         .start_ns = command->start_ns,
                         .id = command->id,
                         .end_ns = command->end_ns,
@@ -146,7 +147,7 @@ void activity_tally_add_command(struct activity_tally *tally, struct sweep *swee
                     });
 }
 
-static void cover(struct cover *cover, const struct span *span) {
+static void cover(struct cover *cover, const struct sweep_span *span) {
     if (span->end_ns > cover->until_ns) {
         cover->total_ns += span->end_ns - amount_max(span->start_ns, cover->until_ns);
         cover->until_ns = span->end_ns;
@@ -154,7 +155,7 @@ static void cover(struct cover *cover, const struct span *span) {
 }
 
 static void add_to_queue(struct activity_tally *tally, struct queue *queue,
-                         const struct span *span) {
+                         const struct sweep_span *span) {
     if (queue->has_run && span->start_ns > queue->busy.until_ns && !tally->is_sampled) {
         struct gap gap = {span->start_ns - queue->busy.until_ns,
                           queue->busy.until_ns,
@@ -174,7 +175,7 @@ static void add_to_queue(struct activity_tally *tally, struct queue *queue,
     cover(&queue->busy, span);
 }
 
-static void add_to_device(struct device *device, const struct span *span) {
+static void add_to_device(struct device *device, const struct sweep_span *span) {
     cover(&device->busy, span);
     if (span->activity == ACTIVITY_KERNEL) {
         cover(&device->kernels, span);
@@ -188,7 +189,7 @@ static void add_to_device(struct device *device, const struct span *span) {
     }
 }
 
-void activity_tally_add_span(struct activity_tally *tally, const struct span *span) {
+void activity_tally_add_span(struct activity_tally *tally, const struct sweep_span *span) {
     cover(&tally->anything, span);
     if (span->activity == ACTIVITY_BUILD) {
         cover(&tally->building, span);

@@ -14,7 +14,7 @@ void activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
                              const struct call_row *call);
 void activity_tally_add_command(struct activity_tally *tally, struct sweep *sweep,
                                 const struct command_row *command, bool is_repeat);
-void activity_tally_add_span(struct activity_tally *tally, const struct span *span);
+void activity_tally_add_span(struct activity_tally *tally, const struct sweep_span *span);
 
 /* Adds busy time that was not measured. Fits skipped_time_visitor. */
 void activity_tally_add_estimate(void *tally, int64_t queue_id, int64_t estimate_ns);

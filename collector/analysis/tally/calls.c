@@ -44,7 +44,6 @@ void call_tally_add(struct call_tally *tally, const struct call_row *call) {
                              .count = call->count,
                              .first_ns = call->start_ns,
                              .first_call_id = call->id,
-                             .thread_id = call->thread_id,
                          });
 }
 
@@ -83,8 +82,7 @@ bool call_tally_finish(struct call_tally *tally, struct trace *trace, struct sta
     bool ok = true;
     cursor = 0;
     for (struct error_statistics *failed; (failed = map_next(&tally->errors, &cursor, NULL));) {
-        if (ok && failed->failure == FAILURE_COMMAND)
-            ok = scan_one_call(trace, failed->first_call_id, place_at_call, failed, error);
+        ok = ok && scan_one_call(trace, failed->first_call_id, place_at_call, failed, error);
         *ARRAY_PUSH(statistics->errors) = *failed;
     }
     RECORDS_FALLING(statistics->calls, returned.total_ns);

@@ -38,7 +38,7 @@ static bool take_command(void *context, struct sweep *sweep, const struct comman
     return true;
 }
 
-static bool take_span(void *context, const struct span *span, struct error *error) {
+static bool take_span(void *context, const struct sweep_span *span, struct error *error) {
     (void)error;
     activity_tally_add_span(((struct tally *)context)->activity, span);
     return true;
