@@ -1,9 +1,8 @@
 #include "analysis/shapes.h"
 
 #include "base/alloc.h"
-#include "base/buffer.h"
+#include "base/digits.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,12 +105,16 @@ const struct shape *shapes_find(struct shapes *shapes, int64_t id, struct error 
 }
 
 static struct shape_text sizes_text(const int64_t *sizes, int dimensions, const char *unknown) {
-    struct buffer text = {0};
-    for (int axis = 0; axis < dimensions && sizes[axis] != UNKNOWN; axis++)
-        buffer_format(&text, "%s%" PRId64, axis ? "x" : "", sizes[axis]);
     struct shape_text result;
-    snprintf(result.text, sizeof result.text, "%s", text.size ? buffer_text(&text) : unknown);
-    buffer_free(&text);
+    _Static_assert(sizeof result.text >= 3 * (DIGITS_ROOM_BYTES + 1), "three sizes must fit");
+    char *at = result.text;
+    for (int axis = 0; axis < dimensions && sizes[axis] != UNKNOWN; axis++) {
+        if (axis > 0)
+            *at++ = 'x';
+        at = digits_put(at, (uint64_t)sizes[axis]);
+    }
+    const char *tail = at == result.text ? unknown : "";
+    memcpy(at, tail, strlen(tail) + 1);
     return result;
 }
 

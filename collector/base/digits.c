@@ -1,55 +1,34 @@
 #include "base/digits.h"
 
+#include <endian.h>
 #include <math.h>
 
-enum { MAX_DIGITS = 20 };
-
-static const uint64_t powers_of_ten[MAX_DIGITS] = {
-    1U,
-    10U,
-    100U,
-    1000U,
-    10000U,
-    100000U,
-    1000000U,
-    10000000U,
-    100000000U,
-    1000000000U,
-    10000000000U,
-    100000000000U,
-    1000000000000U,
-    10000000000000U,
-    100000000000000U,
-    1000000000000000U,
-    10000000000000000U,
-    100000000000000000U,
-    1000000000000000000U,
-    10000000000000000000U,
-};
-
-static int count_digits(uint64_t number) {
-    int guess = (64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
-    return guess + ((number | 1) >= powers_of_ten[guess]);
+/* The eight digits of a number below 10^8 as the values of a word's bytes, the first one lowest.
+ * Each step splits every part in two, and divides by multiplying. */
+static uint64_t spread(uint32_t number) {
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - tens * 10) << 8;
 }
 
-/* Writes the last `count` digits so that they end before `end`, and returns those left over. */
-static uint64_t put_digits(char *end, uint64_t number, int count) {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    for (; count >= 2; count -= 2, number /= 100)
-        memcpy(end -= 2, pairs + number % 100 * 2, 2);
-    if (count == 0)
-        return number;
-    end[-1] = (char)('0' + number % 10);
-    return number / 10;
+static char *put_spread(char *at, uint64_t digits, int skipped) {
+    uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * skipped);
+    memcpy(at, &text, sizeof text);
+    return at + 8 - skipped;
 }
 
-void digits_append(struct buffer *out, uint64_t number) {
-    int count = count_digits(number);
-    put_digits(buffer_reserve(out, MAX_DIGITS) + count, number, count);
-    out->size += (size_t)count;
+char *digits_put(char *at, uint64_t number) {
+    enum { EIGHT_DIGITS = 100000000 };
+    if (number < 10) {
+        *at = (char)('0' + number);
+        return at + 1;
+    }
+    if (number >= EIGHT_DIGITS)
+        return put_spread(digits_put(at, number / EIGHT_DIGITS), spread(number % EIGHT_DIGITS), 0);
+    uint64_t digits = spread((uint32_t)number);
+    return put_spread(at, digits, __builtin_ctzll(digits) / 8);
 }
 
 void digits_append_signed(struct buffer *out, int64_t number) {
@@ -67,20 +46,27 @@ void digits_append_hex(struct buffer *out, uint64_t number) {
     out->size = (size_t)(at - out->data);
 }
 
+static uint64_t power_of_ten(int exponent) {
+    static const uint64_t powers[] = {1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000};
+    return powers[exponent];
+}
+
 void digits_append_fixed(struct buffer *out, uint64_t number, int decimals) {
-    int count = count_digits(number), whole = count > decimals ? count - decimals : 1;
-    char *point = buffer_reserve(out, MAX_DIGITS + 1) + whole;
-    put_digits(point, put_digits(point + 1 + decimals, number, decimals), whole);
-    *point = '.';
-    out->size += (size_t)(whole + 1 + decimals);
+    uint64_t scale = power_of_ten(decimals);
+    digits_append(out, number / scale);
+    /* The leading 1 keeps the zeros after it, and then makes way for the point. */
+    size_t point = out->size;
+    digits_append(out, scale + number % scale);
+    out->data[point] = '.';
 }
 
 /* For a number from 1e-4 to 1e18. */
 static void append_plain(struct buffer *out, double number) {
     int decimals = 0;
-    while (number * (double)powers_of_ten[decimals] < 1e5)
+    while (decimals < 9 && number * (double)power_of_ten(decimals) < 1e5)
         decimals++;
-    uint64_t scaled = (uint64_t)llrint(number * (double)powers_of_ten[decimals]);
+    uint64_t scaled = (uint64_t)llrint(number * (double)power_of_ten(decimals));
     for (; decimals > 0 && scaled % 10 == 0; decimals--)
         scaled /= 10;
     if (decimals > 0)

@@ -42,7 +42,41 @@ void text_append_printable(struct buffer *out, const char *text, size_t size, bo
     }
 }
 
+/* True if a byte of the word is a quote, a backslash or not printable ASCII. A borrow or carry
+ * between bytes comes only from a byte that is one of those itself. */
+static bool has_special_byte(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101;
+    return (word | (word + ones) | (word - ' ' * ones) | ((word ^ '"' * ones) - ones) |
+            ((word ^ '\\' * ones) - ones)) &
+           0x80 * ones;
+}
+
+/* Copies `size` bytes, and returns false if any of them may need escaping. An export spends much of
+ * its time here, on short names, so it goes by words that may overlap. */
+static bool copy_plain(char *to, const char *text, size_t size) {
+    uint64_t word = 0x2020202020202020;
+    if (size < sizeof word) {
+        for (size_t i = 0; i < size; i++)
+            word = word << 8 | (uint8_t)(to[i] = text[i]);
+        return !has_special_byte(word);
+    }
+    for (size_t next = 0; next < size; next += sizeof word) {
+        size_t at = next + sizeof word <= size ? next : size - sizeof word;
+        memcpy(&word, text + at, sizeof word);
+        memcpy(to + at, &word, sizeof word);
+        if (has_special_byte(word))
+            return false;
+    }
+    return true;
+}
+
 void text_append_json(struct buffer *out, const char *text, size_t size) {
+    char *room = buffer_reserve(out, size + 2);
+    if (copy_plain(room + 1, text, size)) {
+        room[0] = room[size + 1] = '"';
+        out->size += size + 2;
+        return;
+    }
     buffer_append_byte(out, '"');
     size_t plain_from = 0;
     for (size_t at = 0, length = 0; at < size; at += length) {

@@ -41,14 +41,14 @@ static const struct placed_slice *find_written(const struct commands *commands, 
 
 /* Perfetto drops an arrow that points back in time. Where the error between two clocks puts the
  * command first, the arrow ends later inside it, if it lasts that long. */
-static void write_arrow(struct export_job *job, const char *name, struct placed_slice from,
-                        struct placed_slice to, int64_t end_ns) {
+static void write_arrow(struct export_job *job, struct placed_slice from, struct placed_slice to,
+                        int64_t end_ns) {
     if (to.start_ns < from.start_ns) {
         if (end_ns <= from.start_ns)
             return;
         to.start_ns = from.start_ns;
     }
-    events_add_arrow(&job->text, ++job->result->flows, name, from, to);
+    events_add_arrow(&job->text, ++job->result->flows, from, to);
 }
 
 static bool write_enqueue_arrow(struct commands *commands, const struct command_row *command,
@@ -61,7 +61,7 @@ static bool write_enqueue_arrow(struct commands *commands, const struct command_
     if (!call_finder_find(&commands->calls, command->call_id, &call, error))
         return false;
     if (call.id && call.start_ns <= range.to_ns && job_end_of_call(job, &call) >= range.from_ns)
-        write_arrow(job, "enqueue",
+        write_arrow(job,
                     (struct placed_slice){tracks_calls(job->tracks, call.thread_id), call.start_ns},
                     slice, command->end_ns);
     return true;
@@ -76,7 +76,7 @@ static bool write_wait_arrows(struct commands *commands, const struct command_ro
     for (size_t i = 0; i < list.count; i++) {
         const struct placed_slice *awaited = find_written(commands, list.ids[i]);
         if (awaited)
-            write_arrow(job, "wait", *awaited, slice, command->end_ns);
+            write_arrow(job, *awaited, slice, command->end_ns);
         if (!job_drain(job, error))
             return false;
     }

@@ -7,15 +7,29 @@ static void append_string(struct buffer *out, const char *text) {
     text_append_json(out, text, strlen(text));
 }
 
-static void append_microseconds(struct buffer *out, int64_t ns) {
-    digits_append_fixed(out, (uint64_t)ns, 3);
+/* The fixed parts of an event are written through a cursor, into room that is reserved once. */
+enum { FIXED_ROOM_BYTES = 256 };
+
+static inline char *put_text(char *at, const char *text) {
+    return mempcpy(at, text, strlen(text));
 }
 
-static void append_track(struct buffer *out, struct track track) {
-    buffer_append_text(out, ",\"pid\":");
-    digits_append(out, (uint32_t)track.pid);
-    buffer_append_text(out, ",\"tid\":");
-    digits_append(out, (uint32_t)track.tid);
+static void use_up_to(struct buffer *out, const char *end) {
+    out->size = (size_t)(end - out->data);
+}
+
+static char *put_microseconds(char *at, int64_t ns) {
+    unsigned fraction = (uint64_t)ns % 1000;
+    at = digits_put(at, (uint64_t)ns / 1000);
+    const char decimals[] = {'.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
+                             (char)('0' + fraction % 10)};
+    return mempcpy(at, decimals, sizeof decimals);
+}
+
+static char *put_place(char *at, struct track track, int64_t time_ns) {
+    at = digits_put(put_text(at, ",\"pid\":"), (uint32_t)track.pid);
+    at = digits_put(put_text(at, ",\"tid\":"), (uint32_t)track.tid);
+    return put_microseconds(put_text(at, ",\"ts\":"), time_ns);
 }
 
 /* Every later event can start with a comma, since this one always comes first. It also keeps a file
@@ -42,15 +56,20 @@ void events_end(struct buffer *out, const struct catalog_run *run) {
     buffer_append_text(out, "}}\n");
 }
 
+static void begin_metadata(struct buffer *out, const char *kind, const char *key,
+                           struct track track) {
+    buffer_format(
+        out, ",\n{\"ph\":\"M\",\"name\":\"%s_%s\",\"pid\":%d,\"tid\":%d,\"args\":{\"%s\":", kind,
+        key, track.pid, track.tid, key);
+}
+
 static void name_track(struct buffer *out, const char *kind, struct track track, const char *name,
                        int64_t order) {
-    buffer_format(out, ",\n{\"ph\":\"M\",\"name\":\"%s_name\"", kind);
-    append_track(out, track);
-    buffer_append_text(out, ",\"args\":{\"name\":");
+    begin_metadata(out, kind, "name", track);
     append_string(out, name);
-    buffer_format(out, "}},\n{\"ph\":\"M\",\"name\":\"%s_sort_index\"", kind);
-    append_track(out, track);
-    buffer_format(out, ",\"args\":{\"sort_index\":%lld}}", (long long)order);
+    buffer_append_text(out, "}}");
+    begin_metadata(out, kind, "sort_index", track);
+    buffer_format(out, "%lld}}", (long long)order);
 }
 
 void events_name_process(struct buffer *out, int32_t pid, const char *name, int64_t order) {
@@ -63,25 +82,20 @@ void events_name_thread(struct buffer *out, struct track track, const char *name
 
 void events_begin_slice(struct buffer *out, struct track track, const char *category,
                         const char *name, int64_t start_ns, int64_t end_ns) {
-    buffer_append_text(out, ",\n{\"ph\":\"X\",\"cat\":\"");
-    buffer_append_text(out, category);
-    buffer_append_text(out, "\",\"name\":");
+    char *at = put_text(buffer_reserve(out, FIXED_ROOM_BYTES), ",\n{\"ph\":\"X\"");
+    at = put_microseconds(put_text(put_place(at, track, start_ns), ",\"dur\":"), end_ns - start_ns);
+    use_up_to(out, put_text(put_text(put_text(at, ",\"cat\":\""), category), "\",\"name\":"));
     append_string(out, name);
-    append_track(out, track);
-    buffer_append_text(out, ",\"ts\":");
-    append_microseconds(out, start_ns);
-    buffer_append_text(out, ",\"dur\":");
-    append_microseconds(out, end_ns - start_ns);
     buffer_append_text(out, ",\"args\":{");
 }
 
 void events_add_detail(void *context, const struct detail *detail) {
     struct buffer *out = context;
-    if (out->data[out->size - 1] != '{')
-        buffer_append_byte(out, ',');
-    buffer_append_byte(out, '"');
-    buffer_append_text(out, detail->key);
-    buffer_append_text(out, "\":");
+    size_t key_size = strlen(detail->key);
+    char *at = buffer_reserve(out, key_size + 4);
+    if (at[-1] != '{')
+        *at++ = ',';
+    use_up_to(out, put_text(mempcpy(put_text(at, "\""), detail->key, key_size), "\":"));
     if (detail->type == DETAIL_TEXT)
         text_append_json(out, detail->text, detail->text_size);
     else if (detail->type == DETAIL_BANDWIDTH || detail->type == DETAIL_SHARE)
@@ -94,36 +108,23 @@ void events_end_slice(struct buffer *out) {
     buffer_append_text(out, "}}");
 }
 
-static void finish_arrow_end(struct buffer *out, int64_t id, const char *name,
-                             struct placed_slice slice) {
-    buffer_append_text(out, ",\"cat\":\"flow\",\"name\":\"");
-    buffer_append_text(out, name);
-    buffer_append_text(out, "\",\"id\":");
-    digits_append(out, (uint64_t)id);
-    append_track(out, slice.track);
-    buffer_append_text(out, ",\"ts\":");
-    append_microseconds(out, slice.start_ns);
-    buffer_append_byte(out, '}');
-}
-
 /* The shorter form, bind_id on the slices themselves, allows a slice only one id. Without "bp" the
  * arrow would end at the track's next slice. */
-void events_add_arrow(struct buffer *out, int64_t id, const char *name, struct placed_slice from,
+void events_add_arrow(struct buffer *out, int64_t id, struct placed_slice from,
                       struct placed_slice to) {
-    buffer_append_text(out, ",\n{\"ph\":\"s\"");
-    finish_arrow_end(out, id, name, from);
-    buffer_append_text(out, ",\n{\"ph\":\"f\",\"bp\":\"e\"");
-    finish_arrow_end(out, id, name, to);
+    char *at = put_text(buffer_reserve(out, FIXED_ROOM_BYTES), ",\n{\"ph\":\"s\",\"id\":");
+    at = put_place(digits_put(at, (uint64_t)id), from.track, from.start_ns);
+    at = put_text(at, "},\n{\"ph\":\"f\",\"bp\":\"e\",\"id\":");
+    at = put_place(digits_put(at, (uint64_t)id), to.track, to.start_ns);
+    use_up_to(out, put_text(at, "}"));
 }
 
 void events_add_point(struct buffer *out, int32_t pid, const char *name, const char *unit,
                       int64_t time_ns, double value) {
-    buffer_append_text(out, ",\n{\"ph\":\"C\",\"name\":");
+    char *at = put_text(buffer_reserve(out, FIXED_ROOM_BYTES), ",\n{\"ph\":\"C\",\"pid\":");
+    at = put_microseconds(put_text(digits_put(at, (uint32_t)pid), ",\"ts\":"), time_ns);
+    use_up_to(out, put_text(at, ",\"name\":"));
     append_string(out, name);
-    buffer_append_text(out, ",\"pid\":");
-    digits_append(out, (uint32_t)pid);
-    buffer_append_text(out, ",\"ts\":");
-    append_microseconds(out, time_ns);
     buffer_append_text(out, ",\"args\":{");
     append_string(out, unit);
     buffer_append_byte(out, ':');

@@ -23,15 +23,15 @@ void events_end(struct buffer *out, const struct catalog_run *run);
 void events_name_process(struct buffer *out, int32_t pid, const char *name, int64_t order);
 void events_name_thread(struct buffer *out, struct track track, const char *name, int64_t order);
 
-/* A slice is a begin, any number of details, and an end. The category is a plain word. */
+/* A slice is a begin, any number of details, and an end. The category is a short, plain word. */
 void events_begin_slice(struct buffer *out, struct track track, const char *category,
                         const char *name, int64_t start_ns, int64_t end_ns);
 void events_add_detail(void *out, const struct detail *detail); /* a detail_visitor */
 void events_end_slice(struct buffer *out);
 
 /* Each end binds to the slice that its track has at its time, so write both slices first, and let
- * `to` not be earlier than `from`. `id` is unique in the file and `name` is a plain word. */
-void events_add_arrow(struct buffer *out, int64_t id, const char *name, struct placed_slice from,
+ * `to` not be earlier than `from`. `id` is unique in the file. */
+void events_add_arrow(struct buffer *out, int64_t id, struct placed_slice from,
                       struct placed_slice to);
 
 /* The track's title is `name`, a space and `unit`. `value` is finite. */
