@@ -48,7 +48,7 @@ static const struct rule {
     {"cl_GLenum", "*", .notation = NOTATION_HEX},
     {"cl_*_info*", "*", NOTATION_QUERY, .set = CONSTANTS_TOKEN},
     {"void[*]", "param_value", .notation = NOTATION_ANSWER},
-    {"cl_*_propert*[*]", "*", .notation = NOTATION_PROPERTIES},
+    {"cl_*propert*[*]", "*", .notation = NOTATION_PROPERTIES},
     {"cl_image_format[*]", "*", NOTATION_STRUCT, .fields = image_format},
     {"cl_image_desc[*]", "*", NOTATION_STRUCT, .fields = image_desc},
     {"void[*]", "buffer_create_info", NOTATION_STRUCT, .fields = buffer_region},

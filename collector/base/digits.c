@@ -5,7 +5,7 @@
 
 /* The eight digits of a number below 10^8 as the values of a word's bytes, the first one lowest.
  * Each step splits every part in two, and divides by multiplying. */
-static uint64_t spread(uint32_t number) {
+static inline uint64_t spread(uint32_t number) {
     uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
     uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;

@@ -89,7 +89,7 @@ void text_append_json(struct buffer *out, const char *text, size_t size) {
         plain_from = at + length;
         if (code <= 0)
             buffer_append_text(out, "\xef\xbf\xbd");
-        else if (is_special)
+        else if (is_special && (code == '"' || plain_from < size))
             buffer_format(out, "\\%c", code);
         else
             buffer_format(out, "\\u%04x", (unsigned)code);

@@ -17,7 +17,8 @@ size_t text_decode(const char *text, size_t size, int32_t *code);
  * With `keep_lines`, newlines and tabs stay as they are. */
 void text_append_printable(struct buffer *out, const char *text, size_t size, bool keep_lines);
 
-/* Appends a JSON string with its quotes. Malformed UTF-8 and NUL become U+FFFD. */
+/* Appends a JSON string with its quotes. Malformed UTF-8 and NUL become U+FFFD. A final backslash
+ * becomes \u005c, since Perfetto v52 takes the usual form for an escaped quote. */
 void text_append_json(struct buffer *out, const char *text, size_t size);
 
 /* Appends a word, quoted if a POSIX shell would not read it back as it is. */

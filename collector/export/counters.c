@@ -1,6 +1,6 @@
 /* The counter tracks under each device: those that the analysis derives, and measured ones. */
 #include "analysis/series.h"
-#include "export/job.h"
+#include "export/worker.h"
 #include "store/scan_marks.h"
 
 #include <stdio.h>
@@ -21,29 +21,30 @@ static bool write_point(void *context, const struct series_point *point, struct 
         [SERIES_OCCUPANCY] = {"Estimated occupancy", "(%)", "(%, estimate from samples)", 100},
         [SERIES_MEMORY] = {"Allocated memory", "(bytes)", "(bytes)", 1},
     };
-    struct export_job *job = context;
+    struct worker *worker = context;
     const char *name = kinds[point->kind].name;
-    events_add_point(&job->text, tracks_device(job->tracks, point->device_id),
+    events_add_point(&worker->text,
+                     tracks_device(worker->job->tracks, &worker->text, point->device_id),
                      name ? name : bandwidth_names[point->direction],
-                     job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit
-                                                  : kinds[point->kind].unit,
+                     worker->job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit
+                                                          : kinds[point->kind].unit,
                      point->time_ns, point->value * kinds[point->kind].scale);
-    return job_drain(job, error);
+    return worker_drain(worker, error);
 }
 
 static bool write_sample(void *context, const struct sample_row *sample, struct error *error) {
-    struct export_job *job = context;
+    struct worker *worker = context;
     char unit[96];
     snprintf(unit, sizeof unit, "(%.64s%smeasured)", sample->unit, *sample->unit ? ", " : "");
-    events_add_point(&job->text, tracks_device(job->tracks, sample->device_id),
-                     *sample->name ? sample->name : "Counter", unit, sample->time_ns,
-                     sample->value);
-    return job_drain(job, error);
+    events_add_point(
+        &worker->text, tracks_device(worker->job->tracks, &worker->text, sample->device_id),
+        *sample->name ? sample->name : "Counter", unit, sample->time_ns, sample->value);
+    return worker_drain(worker, error);
 }
 
-bool job_write_counters(struct export_job *job, struct error *error) {
-    struct time_range range = job->options->range;
-    return series_scan(job->trace, job->catalog, range, SERIES_ALL, write_point, job,
-                       &job->part_progress, error) &&
-           scan_samples(job->trace, range, write_sample, job, error);
+bool worker_write_counters(struct worker *worker, struct error *error) {
+    struct time_range range = worker->job->options.range;
+    return series_scan(worker->trace, worker->job->catalog, range, SERIES_ALL, write_point, worker,
+                       &worker->progress, error) &&
+           scan_samples(worker->trace, range, write_sample, worker, error);
 }

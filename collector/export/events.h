@@ -29,8 +29,9 @@ void events_begin_slice(struct buffer *out, struct track track, const char *cate
 void events_add_detail(void *out, const struct detail *detail); /* a detail_visitor */
 void events_end_slice(struct buffer *out);
 
-/* Each end binds to the slice that its track has at its time, so write both slices first, and let
- * `to` not be earlier than `from`. `id` is unique in the file. */
+/* Each end binds to the slice that its track has at its time; if the slice starts just then, it
+ * must come earlier in the file. Let `to` not be earlier than `from`. `id` is unique in the file.
+ */
 void events_add_arrow(struct buffer *out, int64_t id, struct placed_slice from,
                       struct placed_slice to);
 

@@ -20,7 +20,8 @@ struct export_result {
 };
 
 /* Streams, in bounded memory. If it fails or `progress` cancels it, a file at `path` stays as it
- * was. Refuses to replace a trace. `progress` may be NULL. */
+ * was. Refuses to replace a trace. `progress` may be NULL, and is called on the calling thread
+ * only. */
 bool export_perfetto(struct trace *trace, const struct export_options *options,
                      const struct progress *progress, struct export_result *result,
                      struct error *error);

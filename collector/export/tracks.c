@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "export/lanes.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -32,7 +33,9 @@ struct queue {
 
 struct tracks {
     const struct catalog *catalog;
-    struct buffer *out, name;
+    pthread_mutex_t lock; /* for all that follows */
+    struct buffer *out;   /* of the thread that holds the lock */
+    struct buffer name;
     bool has_several_hosts;
     struct map processes, devices; /* of struct group, by id */
     struct map threads;            /* of struct track, by id */
@@ -81,11 +84,11 @@ static size_t queues_with_ids(const struct catalog *catalog) {
                                                        : MAX_QUEUES_WITH_IDS;
 }
 
-struct tracks *tracks_open(const struct catalog *catalog, struct buffer *out) {
+struct tracks *tracks_open(const struct catalog *catalog) {
     struct tracks *tracks = alloc_zeroed(1, sizeof *tracks);
     *tracks = (struct tracks){
         .catalog = catalog,
-        .out = out,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
         .processes = MAP_OF(struct group),
         .devices = MAP_OF(struct group),
         .threads = MAP_OF(struct track),
@@ -166,7 +169,7 @@ static int64_t thread_order(const struct tracks *tracks, const struct catalog_th
     return is_main || !thread->id ? 2 : 2 * (thread - catalog->threads.items) + 4;
 }
 
-struct track tracks_calls(struct tracks *tracks, int64_t thread_id) {
+static struct track name_thread(struct tracks *tracks, int64_t thread_id) {
     const struct catalog_thread *thread = catalog_thread(tracks->catalog, thread_id);
     struct track *track = map_insert(&tracks->threads, (uint64_t)thread->id, NULL);
     if (track->pid)
@@ -184,7 +187,7 @@ struct track tracks_calls(struct tracks *tracks, int64_t thread_id) {
 }
 
 /* Not on the thread's own track: a range that begins in a callback need not nest with the calls. */
-struct track tracks_ranges(struct tracks *tracks, int64_t thread_id, int64_t depth) {
+static struct track name_ranges(struct tracks *tracks, int64_t thread_id, int64_t depth) {
     const struct catalog_thread *thread = catalog_thread(tracks->catalog, thread_id);
     const int64_t key[] = {thread->id, depth / RANGE_DEPTH_PER_TRACK};
     struct track *track = map_insert(&tracks->ranges, map_hash(key, sizeof key, 0), NULL);
@@ -203,7 +206,7 @@ struct track tracks_ranges(struct tracks *tracks, int64_t thread_id, int64_t dep
     return *track;
 }
 
-int32_t tracks_device(struct tracks *tracks, int64_t device_id) {
+static int32_t name_device(struct tracks *tracks, int64_t device_id) {
     const struct catalog *catalog = tracks->catalog;
     const struct catalog_device *device = catalog_device(catalog, device_id);
     struct group *group = find_group(&tracks->devices, device->id);
@@ -229,7 +232,7 @@ static struct track name_lane(struct tracks *tracks, const struct catalog_queue 
     const struct catalog *catalog = tracks->catalog;
     const struct catalog_process *process = catalog_process(catalog, queue->process_id);
     size_t index = queue->id ? (size_t)(queue - catalog->queues.items) : catalog->queues.count;
-    struct track track = {.pid = tracks_device(tracks, queue->device_id)};
+    struct track track = {.pid = name_device(tracks, queue->device_id)};
     track.tid = index < queues_with_ids(catalog) && lane < IDS_PER_QUEUE
                     ? (int32_t)(FIRST_MADE_UP_ID + index * IDS_PER_QUEUE + lane)
                     : tracks->next_made_up_id++;
@@ -261,7 +264,7 @@ static void forget_gaps(struct tracks *tracks) {
     tracks->gap_room_limit = tracks->gap_room + MAX_GAP_ROOM;
 }
 
-struct track tracks_place_command(struct tracks *tracks, int64_t queue_id, int64_t start_ns,
+static struct track place_command(struct tracks *tracks, int64_t queue_id, int64_t start_ns,
                                   int64_t end_ns) {
     if (tracks->gap_room > tracks->gap_room_limit)
         forget_gaps(tracks);
@@ -277,4 +280,36 @@ struct track tracks_place_command(struct tracks *tracks, int64_t queue_id, int64
     if (lane < LANES_REUSED)
         *ARRAY_PUSH(queue->lane_tids) = track.tid;
     return track;
+}
+
+static void enter(struct tracks *tracks, struct buffer *out) {
+    pthread_mutex_lock(&tracks->lock);
+    tracks->out = out;
+}
+
+static struct track leave(struct tracks *tracks, struct track track) {
+    pthread_mutex_unlock(&tracks->lock);
+    return track;
+}
+
+struct track tracks_calls(struct tracks *tracks, struct buffer *out, int64_t thread_id) {
+    enter(tracks, out);
+    return leave(tracks, name_thread(tracks, thread_id));
+}
+
+struct track tracks_ranges(struct tracks *tracks, struct buffer *out, int64_t thread_id,
+                           int64_t depth) {
+    enter(tracks, out);
+    return leave(tracks, name_ranges(tracks, thread_id, depth));
+}
+
+struct track tracks_place_command(struct tracks *tracks, struct buffer *out, int64_t queue_id,
+                                  int64_t start_ns, int64_t end_ns) {
+    enter(tracks, out);
+    return leave(tracks, place_command(tracks, queue_id, start_ns, end_ns));
+}
+
+int32_t tracks_device(struct tracks *tracks, struct buffer *out, int64_t device_id) {
+    enter(tracks, out);
+    return leave(tracks, (struct track){.pid = name_device(tracks, device_id)}).pid;
 }

@@ -105,7 +105,7 @@ static bool visit_ids(const struct scan *scan, sqlite3_stmt *rows, int64_t first
     return sqlite3_reset(rows) == SQLITE_OK || trace_fail(scan->trace, error);
 }
 
-static bool scan_range(const struct scan *scan, struct time_range range,
+static bool scan_range(const struct scan *scan, struct time_range range, atomic_size_t *next_block,
                        const struct progress *progress, struct error *error) {
     sqlite3_stmt *blocks = trace_prepare(scan->trace, scan->blocks_sql, error);
     if (!blocks)
@@ -121,7 +121,7 @@ static bool scan_range(const struct scan *scan, struct time_range range,
     sqlite3_stmt *rows = NULL;
     bool ok = trace_finalize(scan->trace, blocks, error) &&
               (rows = trace_prepare(scan->trace, scan->rows_sql, error)) != NULL;
-    for (size_t i = 0; ok && i < first_ids.count; i++) {
+    for (size_t i; ok && (i = atomic_fetch_add(next_block, 1)) < first_ids.count;) {
         int64_t first_id = first_ids.items[i];
         ok = visit_ids(scan, rows, first_id, first_id + ((1 << BLOCK_SHIFT) - 1), range, error) &&
              (progress_report(progress, (double)(i + 1) / (double)first_ids.count) ||
@@ -171,14 +171,20 @@ static struct scan command_scan(struct trace *trace, command_visitor *visit, voi
 
 bool scan_calls(struct trace *trace, struct time_range range, call_visitor *visit, void *context,
                 const struct progress *progress, struct error *error) {
+    return scan_calls_shared(trace, range, &(atomic_size_t){0}, visit, context, progress, error);
+}
+
+bool scan_calls_shared(struct trace *trace, struct time_range range, atomic_size_t *counter,
+                       call_visitor *visit, void *context, const struct progress *progress,
+                       struct error *error) {
     struct scan scan = call_scan(trace, visit, context);
-    return scan_range(&scan, range, progress, error);
+    return scan_range(&scan, range, counter, progress, error);
 }
 
 bool scan_commands(struct trace *trace, struct time_range range, command_visitor *visit,
                    void *context, const struct progress *progress, struct error *error) {
     struct scan scan = command_scan(trace, visit, context);
-    return scan_range(&scan, range, progress, error);
+    return scan_range(&scan, range, &(atomic_size_t){0}, progress, error);
 }
 
 struct scan_estimate scan_estimate(struct trace *trace, struct time_range range) {

@@ -5,6 +5,8 @@
 #include "base/progress.h"
 #include "store/trace.h"
 
+#include <stdatomic.h>
+
 /* Both ends belong to the range. */
 struct time_range {
     int64_t from_ns, to_ns;
@@ -24,7 +26,13 @@ bool scan_calls(struct trace *trace, struct time_range range, call_visitor *visi
 bool scan_commands(struct trace *trace, struct time_range range, command_visitor *visit,
                    void *context, const struct progress *progress, struct error *error);
 
-/* About how many rows those scans would visit; 0 if the trace cannot be read. */
+/* Shares scan_calls among threads, each with its own connection to one finished trace. They pass
+ * the same range and the same counter, which starts at 0, and each call goes to one of them. */
+bool scan_calls_shared(struct trace *trace, struct time_range range, atomic_size_t *counter,
+                       call_visitor *visit, void *context, const struct progress *progress,
+                       struct error *error);
+
+/* About how many rows a scan would visit; 0 if the trace cannot be read. */
 struct scan_estimate {
     int64_t calls, commands;
 };

@@ -97,6 +97,20 @@ struct trace *trace_open(const char *path, struct error *error) {
     return trace;
 }
 
+struct trace *trace_reopen(struct trace *trace) {
+    struct trace *other =
+        trace_open(sqlite3_db_filename(trace->database, "main"), &(struct error){0});
+    int has_moved = 1;
+    sqlite3_file_control(trace->database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (!other || has_moved) {
+        trace_close(other);
+        return NULL;
+    }
+    free(other->path);
+    other->path = alloc_string(trace->path);
+    return other;
+}
+
 struct trace *trace_create(const char *path, struct error *error) {
     struct trace *trace = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     if (!trace)

@@ -19,6 +19,10 @@ struct trace;
 /* Opens read-only. The error tells a missing, foreign, truncated and newer file apart. */
 struct trace *trace_open(const char *path, struct error *error);
 
+/* Another read-only connection to the same file, for another thread. NULL if there can be none, as
+ * when the file has been replaced since. */
+struct trace *trace_reopen(struct trace *trace);
+
 /* Makes an empty trace for writing. `path` must be an empty file or not exist. */
 struct trace *trace_create(const char *path, struct error *error);
 
