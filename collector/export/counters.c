@@ -5,13 +5,14 @@
 
 #include <stdio.h>
 
+/* Perfetto sorts counters by name, so the bandwidths begin alike. */
 static bool write_point(void *context, const struct series_point *point, struct error *error) {
     static const char *const bandwidth_names[DIRECTION_COUNT] = {
         [DIRECTION_NONE] = "Bandwidth",
-        [DIRECTION_HOST_TO_DEVICE] = "Host to device",
-        [DIRECTION_DEVICE_TO_HOST] = "Device to host",
-        [DIRECTION_DEVICE_TO_DEVICE] = "Device to device",
-        [DIRECTION_HOST_TO_HOST] = "Host to host",
+        [DIRECTION_HOST_TO_DEVICE] = "Bandwidth, host to device",
+        [DIRECTION_DEVICE_TO_HOST] = "Bandwidth, device to host",
+        [DIRECTION_DEVICE_TO_DEVICE] = "Bandwidth, device to device",
+        [DIRECTION_HOST_TO_HOST] = "Bandwidth, host to host",
     };
     static const struct {
         const char *name, *unit, *sampled_unit;

@@ -120,7 +120,12 @@ def test_counters_stand_under_their_device(path):
     with TraceBuilder(path, end_ns=5000) as trace:
         add_measured_work(trace)
     assert perfetto.assert_faithful(exported(path), path).counters == {
-        (GPU, "Host to device (GB/s)"): [(1000, 12.5), (1500, 14.5), (2000, 2), (2500, 0)],
+        (GPU, "Bandwidth, host to device (GB/s)"): [
+            (1000, 12.5),
+            (1500, 14.5),
+            (2000, 2),
+            (2500, 0),
+        ],
         (GPU, "Estimated occupancy (%)"): [(3000, 25), (3500, 0)],
         (GPU, "Allocated memory (bytes)"): [(100, 2**33), (4000, 0)],
         (GPU, 'L2 "hit" rate (%, measured)'): [(3000, 87.5), (3200, pytest.approx(1e-7))],
@@ -167,7 +172,7 @@ def test_a_sampled_trace_marks_its_estimates(path):
     assert GPU + " (1 in 10 commands timed)" in names
     units = {event["name"]: next(iter(event["args"])) for event in perfetto.events(document, "C")}
     assert {name for name, unit in units.items() if "estimate" in unit} == {
-        "Host to device",
+        "Bandwidth, host to device",
         "Estimated occupancy",
     }
 
