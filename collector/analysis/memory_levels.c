@@ -13,7 +13,7 @@ static bool flush(uint64_t device_id, struct level *level, series_visitor *visit
     if (level->bytes == level->visited_bytes)
         return true;
     level->visited_bytes = level->bytes;
-    struct series_point point = {SERIES_MEMORY, (int64_t)device_id, DIRECTION_NONE, level->time_ns,
+    struct series_point point = {SERIES_MEMORY, DIRECTION_NONE, (int64_t)device_id, level->time_ns,
                                  (double)amount_max(level->bytes, 0)};
     return visit(context, &point, error);
 }

@@ -35,7 +35,7 @@ static uint32_t find_track(struct series *series, enum series_kind kind, int64_t
     uint32_t *index = map_insert(&series->track_indexes, map_hash(key, sizeof key, 0), &added);
     if (added) {
         *index = (uint32_t)series->tracks.count;
-        *ARRAY_PUSH(series->tracks) = (struct track){.point = {kind, device_id, direction, 0, 0}};
+        *ARRAY_PUSH(series->tracks) = (struct track){.point = {kind, direction, device_id, 0, 0}};
     }
     return *index;
 }

@@ -20,8 +20,8 @@ enum { SERIES_ALL = (1 << SERIES_KIND_COUNT) - 1 };
  * Before its first point it is 0. */
 struct series_point {
     enum series_kind kind;
-    int64_t device_id;
     enum direction direction; /* DIRECTION_NONE but for bandwidth */
+    int64_t device_id;
     int64_t time_ns;
     double value;
 };

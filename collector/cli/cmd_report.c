@@ -7,6 +7,7 @@
 #include "cli/table_machine.h"
 #include "cli/table_text.h"
 #include "cli/trace_operand.h"
+#include "cli/trace_warnings.h"
 
 #include <stdlib.h>
 
@@ -64,14 +65,14 @@ static bool append_table(const struct section *section, const struct table *tabl
                          const struct section *asked, const struct terminal *terminal,
                          struct buffer *out) {
     bool is_empty = table->rows.count == 0;
-    if (section != asked && (is_empty ? !section->empty : table->is_redundant))
+    const char *empty = section->empty;
+    if (section != asked && (is_empty ? !empty : table->is_redundant))
         return true;
     buffer_append_byte(out, '\n');
     bool is_complete = table_append_text(table, terminal, asked ? DETAIL_FULL : DETAIL_BRIEF,
                                          asked ? SIZE_MAX : section->brief_rows, out);
     if (is_empty && table->notes.count == 0)
-        terminal_append_wrapped(terminal, out, STYLE_DIM, 2,
-                                section->empty ? section->empty : "None.");
+        terminal_append_wrapped(terminal, out, STYLE_DIM, 2, empty ? empty : "None.");
     return is_complete;
 }
 
@@ -108,33 +109,39 @@ static const struct format formats[] = {
     {"json", false, append_json},
 };
 
-static int refuse_section(const struct invocation *invocation, const char *name) {
+static void refuse_section(const struct invocation *invocation, const char *name) {
     struct buffer names = {0};
     for (const struct section *const *section = sections; *section; section++)
         buffer_format(&names, "%s%s", names.size ? ", " : "", (*section)->name);
-    int status = command_misuse(invocation, "--section: '%.100s' is not one of %s", name,
-                                buffer_text(&names));
+    command_misuse(invocation, "--section: '%.100s' is not one of %s", name, buffer_text(&names));
     buffer_free(&names);
-    return status;
 }
 
-static int parse(const struct invocation *invocation, struct request *request) {
+static const struct format *find_format(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(name, formats[i].name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+/* Prints the misuse and returns false if the options make no request. */
+static bool parse(const struct invocation *invocation, struct request *request) {
     const char *const *values = invocation->values;
     const char *format = values[OPTION_FORMAT] ? values[OPTION_FORMAT] : "text";
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(format, formats[i].name) == 0)
-            request->format = &formats[i];
-    if (!request->format)
-        return command_misuse(invocation, "--format: '%s' is not text, csv or json", format);
-    if (values[OPTION_SECTION] && !(request->section = section_find(values[OPTION_SECTION])))
-        return refuse_section(invocation, values[OPTION_SECTION]);
-    if (request->format->needs_section && !request->section)
-        return command_misuse(invocation, "--format %s needs --section, such as --section kernels",
-                              format);
+    request->format = find_format(format);
+    request->section = values[OPTION_SECTION] ? section_find(values[OPTION_SECTION]) : NULL;
     request->kernel_glob = values[OPTION_KERNEL];
-    return trace_operand_range(invocation, values[OPTION_FROM], values[OPTION_TO], &request->range)
-               ? EXIT_SUCCESS
-               : EXIT_MISUSE;
+    if (!request->format)
+        command_misuse(invocation, "--format: '%s' is not text, csv or json", format);
+    else if (values[OPTION_SECTION] && !request->section)
+        refuse_section(invocation, values[OPTION_SECTION]);
+    else if (request->format->needs_section && !request->section)
+        command_misuse(invocation, "--format %s needs --section, such as --section kernels",
+                       format);
+    else
+        return trace_operand_range(invocation, values[OPTION_FROM], values[OPTION_TO],
+                                   &request->range);
+    return false;
 }
 
 static int check_range(const struct invocation *invocation, const struct analysis *analysis) {
@@ -156,14 +163,16 @@ static int print(const struct request *request, struct analysis *analysis) {
     if (ok)
         fwrite(out.data, 1, out.size, stdout);
     buffer_free(&out);
+    /* A script that asks for one section gets no notices with it. */
+    if (ok && request->section && request->format->append != append_text)
+        trace_warnings_print(analysis->trace);
     return ok ? EXIT_SUCCESS : message_fail(&error);
 }
 
 static int run(const struct invocation *invocation) {
     struct request request = {0};
-    int status = parse(invocation, &request);
-    if (status != EXIT_SUCCESS)
-        return status;
+    if (!parse(invocation, &request))
+        return EXIT_MISUSE;
     struct trace *trace = trace_operand_open(invocation->operands[0]);
     if (!trace)
         return EXIT_FAILURE;
@@ -172,7 +181,7 @@ static int run(const struct invocation *invocation) {
     struct analysis *analysis =
         analysis_open(trace, request.range, &(struct progress){progress_bar_update, &bar}, &error);
     progress_bar_clear(&bar);
-    status = analysis ? check_range(invocation, analysis) : message_fail(&error);
+    int status = analysis ? check_range(invocation, analysis) : message_fail(&error);
     if (analysis && status == EXIT_SUCCESS)
         status = print(&request, analysis);
     analysis_free(analysis);

@@ -10,6 +10,8 @@
 #include "store/writer.h"
 
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <string.h>
 
 enum { KERNELS = 20, ROUND_NS = 10000, NAME_SET = 1, NAME_ENQUEUE, NAME_FINISH, NAME_WRITE };
@@ -108,7 +110,7 @@ static void record(const struct workload *workload, int64_t rounds) {
 }
 
 static void time_report(const char *clprof, const char *last_option) {
-    struct rusage usage;
+    struct rusage usage = {0};
     int64_t start_ns = monotonic_ns();
     if (in_child(&usage)) {
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
@@ -122,9 +124,10 @@ static void time_report(const char *clprof, const char *last_option) {
 int main(int argc, char **argv) {
     int64_t millions = 10;
     require(argc < 2 || units_parse_integer(argv[1], 0, 10000, &millions, &error));
-    char *self = realpath("/proc/self/exe", NULL);
-    require(self || error_set_errno(&error, "cannot find this program"));
-    char *clprof = alloc_format("%.*s/../../bin/clprof", (int)(strrchr(self, '/') - self), self);
+    char self[PATH_MAX];
+    require(realpath("/proc/self/exe", self) ||
+            error_set_errno(&error, "cannot find this program"));
+    char *clprof = alloc_format("%s/../../bin/clprof", dirname(self));
     char folder[] = "bench-report-XXXXXX";
     require((chdir(argc > 2 ? argv[2] : ".") == 0 && mkdtemp(folder) && chdir(folder) == 0) ||
             error_set_errno(&error, "cannot make a folder"));
@@ -143,7 +146,6 @@ int main(int argc, char **argv) {
         putchar('\n');
         unlink(path);
     }
-    free(self);
     free(clprof);
     return chdir("..") == 0 && rmdir(folder) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,4 @@
-"""Makes traces without running a program: by hand with TraceBuilder, or seeded with random_trace."""
+"""Makes traces with no program: row by row with TraceBuilder, or seeded with random_trace."""
 
 import random
 import sqlite3

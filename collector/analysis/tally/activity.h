@@ -16,8 +16,8 @@ void activity_tally_add_command(struct activity_tally *tally, struct sweep *swee
                                 const struct command_row *command, bool is_repeat);
 void activity_tally_add_span(struct activity_tally *tally, const struct sweep_span *span);
 
-/* Adds busy time that was not measured. Fits skipped_time_visitor. */
-void activity_tally_add_estimate(void *tally, int64_t queue_id, int64_t estimate_ns);
+/* Adds busy time that was not measured. Fits skipped_time_visitor, with the tally as context. */
+void activity_tally_add_estimate(void *context, int64_t queue_id, int64_t estimate_ns);
 
 /* Fills in `budget`, `devices`, `queues` and `longest_gaps`, and frees the tally. */
 void activity_tally_finish(struct activity_tally *tally);
