@@ -34,6 +34,7 @@ if(CLPROF_SANITIZE)
   add_link_options(-fsanitize=${CLPROF_SANITIZE})
 endif()
 
+add_subdirectory(intercept)
 add_subdirectory(collector)
 add_subdirectory(kernels)
 if(CLPROF_TESTS)

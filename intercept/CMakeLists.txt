@@ -1,0 +1,16 @@
+# The table of the API, which the collector's decoder shares.
+add_library(api_table STATIC api.c)
+set_target_properties(api_table PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(api_table INTERFACE ${PROJECT_SOURCE_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/api\\.c$")
+add_library(clprof-intercept MODULE ${sources})
+set_target_properties(clprof-intercept PROPERTIES C_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLPROF_PRIVATE_DIR})
+target_compile_options(clprof-intercept PRIVATE -fno-plt -fno-semantic-interposition)
+target_link_libraries(clprof-intercept PRIVATE api_table Threads::Threads ${CMAKE_DL_LIBS})
+# A loader closes its layers, and this one has a thread and handlers that must stay.
+target_link_options(clprof-intercept PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
+                    LINKER:--as-needed)
+install(TARGETS clprof-intercept LIBRARY DESTINATION ${CLPROF_PRIVATE_DIR} COMPONENT cli)

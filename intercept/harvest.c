@@ -1,0 +1,252 @@
+#include "harvest.h"
+
+#include "helper.h"
+#include "ring.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* After so many commands that have not finished, the later ones are taken not to have either. */
+enum { IN_ORDER_MISSES = 2, OUT_OF_ORDER_MISSES = 64, THOROUGH_IN_ORDER_MISSES = 64 };
+
+/* A thread that outruns the helper harvests for itself whenever it has added this many. */
+enum { CROWD = 4096 };
+
+static bool append(struct held_list *list, const struct held *items, size_t count) {
+    if (list->first > list->end - list->first) {
+        memmove(list->items, list->items + list->first, (list->end - list->first) * sizeof *items);
+        list->end -= list->first;
+        list->first = 0;
+    }
+    if (list->end + count > list->capacity) {
+        size_t capacity = 2 * (list->end + count) + 16;
+        struct held *larger = realloc(list->items, capacity * sizeof *items);
+        if (!larger)
+            return false;
+        list->items = larger;
+        list->capacity = capacity;
+    }
+    memcpy(list->items + list->end, items, count * sizeof *items);
+    list->end += count;
+    return true;
+}
+
+void harvest_hold(struct queue *queue, const struct held *held) {
+    pthread_mutex_lock(&queue->arrivals_lock);
+    bool is_added = append(&queue->arrivals, held, 1);
+    size_t arrived = queue->arrivals.end;
+    queue->held_count += is_added;
+    pthread_mutex_unlock(&queue->arrivals_lock);
+    if (!is_added) {
+        OWN_CALL(queue->route, clReleaseEvent, held->event);
+        session_count_loss();
+    }
+    helper_wake();
+    if (arrived >= CROWD)
+        harvest_queue(queue, &(struct harvest){.try_before_ticks = held->start_ticks});
+}
+
+/* Letting an event go can run the program's callbacks, which may come back here or wait for a
+ * thread that does. So this never nests, and gives up in the end. */
+static bool begin_harvest(struct queue *queue) {
+    if (self.is_harvesting)
+        return false;
+    if (pthread_mutex_trylock(&queue->harvest_lock) != 0) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += 1;
+        if (pthread_mutex_timedlock(&queue->harvest_lock, &deadline) != 0)
+            return false;
+    }
+    self.is_harvesting = true;
+    pthread_mutex_lock(&queue->arrivals_lock);
+    if (queue->arrivals.end > 0 &&
+        append(&queue->waiting, queue->arrivals.items, queue->arrivals.end))
+        queue->arrivals.end = 0;
+    pthread_mutex_unlock(&queue->arrivals_lock);
+    return true;
+}
+
+static void end_harvest(struct queue *queue) {
+    self.is_harvesting = false;
+    pthread_mutex_unlock(&queue->harvest_lock);
+}
+
+/* 0 if the driver has none. Some answer 0 for a command that has not run. */
+static uint64_t read_time(struct route *route, cl_event event, cl_profiling_info which) {
+    cl_ulong time_ns = 0;
+    cl_int status =
+        OWN_CALL(route, clGetEventProfilingInfo, event, which, sizeof time_ns, &time_ns, NULL);
+    return status == CL_SUCCESS ? time_ns : 0;
+}
+
+/* Records the command and lets its event go, if it has finished. Asking for the status flushes the
+ * queue on some drivers, so that is only done when it `should_be_over`. `seen_ticks` is 0 unless it
+ * was known to be over by then. */
+static bool collect(struct route *route, const struct held *held, bool should_be_over,
+                    uint64_t seen_ticks) {
+    struct record_times times = {.key = held->key};
+    cl_int status = CL_COMPLETE;
+    times.end_ns = read_time(route, held->event, CL_PROFILING_COMMAND_END);
+    if (times.end_ns == 0) {
+        if (!should_be_over)
+            return false;
+        OWN_CALL(route, clGetEventInfo, held->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                 sizeof status, &status, NULL);
+        if (status > CL_COMPLETE)
+            return false;
+        times.end_ns = read_time(route, held->event, CL_PROFILING_COMMAND_END);
+        seen_ticks = 0;
+    }
+    if (times.end_ns != 0) {
+        times.queued_ns = read_time(route, held->event, CL_PROFILING_COMMAND_QUEUED);
+        times.submit_ns = read_time(route, held->event, CL_PROFILING_COMMAND_SUBMIT);
+        times.start_ns = read_time(route, held->event, CL_PROFILING_COMMAND_START);
+    }
+    uint64_t now = session_ticks();
+    ring_write(RECORD_TIMES, status, seen_ticks ? seen_ticks : now, now, &times, sizeof times);
+    OWN_CALL(route, clReleaseEvent, held->event);
+    return true;
+}
+
+/* The events that a wait named, in an order that is quick to search. */
+struct named {
+    const cl_event *events;
+    size_t count;
+    cl_event *sorted;
+};
+
+static int compare_events(const void *one, const void *other) {
+    uintptr_t first = *(const uintptr_t *)one, second = *(const uintptr_t *)other;
+    return (first > second) - (first < second);
+}
+
+static struct named name_events(const struct harvest *known) {
+    struct named named = {known->events, known->event_count, NULL};
+    if (named.count > 16 && (named.sorted = malloc(named.count * sizeof(cl_event))) != NULL) {
+        memcpy(named.sorted, named.events, named.count * sizeof(cl_event));
+        qsort(named.sorted, named.count, sizeof(cl_event), compare_events);
+    }
+    return named;
+}
+
+static bool is_named(const struct named *named, cl_event event) {
+    if (named->sorted)
+        return bsearch(&event, named->sorted, named->count, sizeof event, compare_events) != NULL;
+    for (size_t i = 0; i < named->count; i++)
+        if (named->events[i] == event)
+            return true;
+    return false;
+}
+
+/* The index after the last named command, or `first` if the list has none. */
+static size_t end_of_named(const struct held_list *list, const struct named *named) {
+    size_t end = list->first, missing = named->count;
+    for (size_t i = list->first; missing > 0 && i < list->end; i++) {
+        if (is_named(named, list->items[i].event)) {
+            end = i + 1;
+            missing--;
+        }
+    }
+    return end;
+}
+
+/* Closes the holes before `end` toward the back, so that the long rest of the list stays put. */
+static void close_holes(struct queue *queue, size_t end) {
+    struct held_list *list = &queue->waiting;
+    size_t first = end;
+    for (size_t i = end; i-- > list->first;)
+        if (list->items[i].event)
+            list->items[--first] = list->items[i];
+    queue->held_count -= first - list->first;
+    list->first = first;
+}
+
+static uint64_t later(uint64_t one, uint64_t other) {
+    return one > other ? one : other;
+}
+
+/* Returns whether the wait named a command of this queue. */
+static bool sweep(struct queue *queue, const struct harvest *known) {
+    struct held_list *list = &queue->waiting;
+    struct named named = name_events(known);
+    size_t named_end = end_of_named(list, &named);
+    bool is_named_here = named_end > list->first, is_in_order = queue->is_in_order;
+    uint64_t seen_before = known->all_before_ticks, try_before = known->try_before_ticks;
+    if (is_named_here) {
+        /* What was enqueued before it has finished too, or may be what it waited for. */
+        uint64_t *bound = is_in_order ? &seen_before : &try_before;
+        *bound = later(*bound, list->items[named_end - 1].start_ticks);
+    }
+    size_t misses = is_in_order ? (known->is_thorough ? THOROUGH_IN_ORDER_MISSES : IN_ORDER_MISSES)
+                                : (known->is_thorough ? SIZE_MAX : OUT_OF_ORDER_MISSES);
+    /* Threads that share a queue add to it slightly out of order, so clFinish looks at all. */
+    size_t must_reach = known->all_before_ticks ? list->end : named_end, i = list->first;
+    for (; i < list->end; i++) {
+        struct held *held = &list->items[i];
+        bool is_seen =
+            held->end_ticks <= seen_before || (i < named_end && is_named(&named, held->event));
+        bool should_be_over = is_seen || held->end_ticks <= queue->finished_before_ticks;
+        if (!should_be_over && (misses == 0 || held->end_ticks > try_before)) {
+            if (i >= must_reach)
+                break;
+        } else if (collect(queue->route, held, should_be_over, is_seen ? known->seen_ticks : 0)) {
+            held->event = NULL;
+            if (is_in_order)
+                queue->finished_before_ticks =
+                    later(queue->finished_before_ticks, held->start_ticks);
+        } else if (misses > 0) {
+            misses--;
+        }
+    }
+    close_holes(queue, i);
+    free(named.sorted);
+    return is_named_here;
+}
+
+static bool harvest_one(struct queue *queue, const struct harvest *known) {
+    if (queue->held_count == 0 || !begin_harvest(queue))
+        return false;
+    bool is_named_here = sweep(queue, known);
+    end_harvest(queue);
+    return is_named_here;
+}
+
+/* A command that had a wait list may have waited for those of other queues. */
+static void harvest_dependencies(const struct queue *queue, const struct harvest *known) {
+    if (known->seen_ticks && queue->has_waited)
+        harvest_all(&(struct harvest){.try_before_ticks = known->seen_ticks}, queue);
+}
+
+void harvest_queue(struct queue *queue, const struct harvest *known) {
+    harvest_one(queue, known);
+    harvest_dependencies(queue, known);
+}
+
+void harvest_all(const struct harvest *known, const struct queue *except) {
+    for (struct queue *queue = queue_first(); queue; queue = queue->next)
+        if (queue != except && harvest_one(queue, known))
+            harvest_dependencies(queue, known);
+}
+
+void harvest_finished(void) {
+    harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX}, NULL);
+}
+
+bool harvest_holds_any(void) {
+    struct queue *queue = queue_first();
+    while (queue && queue->held_count == 0)
+        queue = queue->next;
+    return queue != NULL;
+}
+
+void harvest_count_references(struct route *route, cl_event event, cl_uint *count) {
+    struct queue *queue = queue_of_event(route, event);
+    if (!queue || !begin_harvest(queue))
+        return;
+    /* Asked again, since we may have let go in the meantime. */
+    OWN_CALL(route, clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT, sizeof *count, count, NULL);
+    if (end_of_named(&queue->waiting, &(struct named){&event, 1, NULL}) > queue->waiting.first)
+        --*count;
+    end_harvest(queue);
+}

@@ -1,0 +1,72 @@
+#include "helper.h"
+
+#include "harvest.h"
+#include "ring.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+/* A command is first looked at one to two periods after its enqueue. The thread ends when it has
+ * been idle for a while, so that it never keeps a process alive. */
+enum { PERIOD_NS = 40000000, IDLE_ROUNDS = 50 };
+
+static _Atomic bool is_running, is_exiting, has_exit_handler;
+static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *run(void *unused) {
+    prctl(PR_SET_NAME, "clprof");
+    for (int idle_rounds = 0; !is_exiting;) {
+        uint64_t round_ticks = session_ticks();
+        nanosleep(&(struct timespec){0, PERIOD_NS}, NULL);
+        if (harvest_holds_any()) {
+            idle_rounds = 0;
+            pthread_mutex_lock(&round_lock);
+            ring_prepare();
+            if (!is_exiting)
+                harvest_all(&(struct harvest){.try_before_ticks = round_ticks, .is_thorough = true},
+                            NULL);
+            pthread_mutex_unlock(&round_lock);
+        } else if (++idle_rounds >= IDLE_ROUNDS) {
+            /* Whoever adds an event from here on starts a thread, unless this one goes on. */
+            is_running = false;
+            if (!harvest_holds_any() || atomic_exchange(&is_running, true))
+                break;
+        }
+    }
+    return unused;
+}
+
+/* Registered after the driver was loaded, so it runs before the driver's own exit handlers. */
+static void stop_at_exit(void) {
+    is_exiting = true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 1;
+    if (pthread_mutex_timedlock(&round_lock, &deadline) == 0)
+        pthread_mutex_unlock(&round_lock);
+    if (harvest_holds_any()) {
+        ring_prepare();
+        harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX, .is_thorough = true}, NULL);
+    }
+}
+
+void helper_wake(void) {
+    if (is_running || is_exiting || atomic_exchange(&is_running, true))
+        return;
+    if (!atomic_exchange(&has_exit_handler, true))
+        atexit(stop_at_exit);
+    /* It inherits the mask, and so never takes a signal that is meant for the program. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void helper_forget_parent(void) {
+    pthread_mutex_init(&round_lock, NULL);
+    is_running = false;
+}

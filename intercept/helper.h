@@ -1,0 +1,7 @@
+/* The library's one thread. It harvests the commands that the program does not wait for. */
+#pragma once
+
+/* Call after holding an event. Starts the thread unless it runs, or the process is exiting. */
+void helper_wake(void);
+
+void helper_forget_parent(void);

@@ -1,0 +1,61 @@
+/* What the library knows of each command queue. Entries are never removed, since an event can
+ * outlive its queue; a handle that comes again takes its old entry over. */
+#pragma once
+
+#include "route.h"
+
+#include <pthread.h>
+
+/* A command whose event we hold until its times have been read. */
+struct held {
+    cl_event event;
+    uint64_t key;
+    uint64_t start_ticks, end_ticks; /* of its enqueue call */
+};
+
+struct held_list {
+    struct held *items;
+    size_t first, end, capacity;
+};
+
+/* How a queue came to have profiling that the program did not ask for. */
+enum disguise {
+    DISGUISE_NONE,
+    DISGUISE_FLAG, /* a bit was added to the program's flags */
+    DISGUISE_PAIR, /* a pair was added to its list */
+    DISGUISE_LIST, /* it gave no list */
+};
+
+struct queue {
+    cl_command_queue handle;
+    struct queue *next_in_bucket, *next;
+
+    _Atomic(struct route *) route;
+    _Atomic bool is_timed, is_in_order;
+    _Atomic bool has_waited; /* a command had a wait list, and so may depend on other queues */
+    _Atomic int disguise;
+    _Atomic size_t held_count;
+
+    /* Never held during a call to the driver. */
+    pthread_mutex_t arrivals_lock;
+    struct held_list arrivals;
+
+    /* Belong to the harvest. */
+    pthread_mutex_t harvest_lock;
+    struct held_list waiting;
+    uint64_t finished_before_ticks;
+};
+
+/* Takes any value as the handle. NULL if no such queue was added. */
+struct queue *queue_find(cl_command_queue handle);
+
+/* NULL if memory runs out. */
+struct queue *queue_add(cl_command_queue handle);
+
+/* The start of the list of all, through `next`. */
+struct queue *queue_first(void);
+
+/* The queue of an event that the driver has accepted; NULL for a user event. */
+struct queue *queue_of_event(struct route *route, cl_event event);
+
+void queue_forget_parent(void);

@@ -1,0 +1,65 @@
+/* The writing end of the calling thread's ring. None of these changes errno. */
+#pragma once
+
+#include "session.h"
+#include "thread.h"
+
+void ring_settle(void);
+
+/* Call before the first record of a call or of a round of the helper. After it, `self.shared` is
+ * valid even where there is no ring. */
+static inline void ring_prepare(void) {
+    if (__builtin_expect(!self.is_settled, false))
+        ring_settle();
+}
+
+struct record *ring_reserve_slowly(unsigned words);
+
+/* Room for a record, which ring_commit publishes. Waits while the ring is full. Returns NULL, and
+ * counts the loss, once the collector has made no room for a second. */
+static inline struct record *ring_reserve(unsigned words) {
+    if (__builtin_expect((uintptr_t)self.limit - (uintptr_t)self.cursor < words * 8UL, false))
+        return ring_reserve_slowly(words);
+    return (struct record *)self.cursor;
+}
+
+static inline void ring_commit(unsigned words) {
+    self.cursor += words;
+    self.head += words;
+    atomic_store_explicit(&self.shared->head, self.head, memory_order_release);
+}
+
+/* Writes a record whose body is ready, and whole words. */
+void ring_write(enum record_type type, int32_t result, uint64_t start_ticks, uint64_t ticks,
+                const void *body, size_t body_bytes);
+
+/* Notes in shared memory that a call is in progress, in case it never returns. */
+static inline void ring_open_call(unsigned function, uint64_t start_ticks, uint64_t argument) {
+    unsigned depth = self.depth++;
+    if (depth > WIRE_MAX_DEPTH)
+        return;
+    struct wire_open_call *slot = &self.shared->open_calls[depth];
+    atomic_store_explicit(&slot->start_ticks, start_ticks, memory_order_relaxed);
+    atomic_store_explicit(&slot->first_argument, argument, memory_order_relaxed);
+    atomic_store_explicit(&slot->function, function + 1, memory_order_release);
+}
+
+static inline void ring_close_call(void) {
+    unsigned depth = --self.depth;
+    if (depth <= WIRE_MAX_DEPTH)
+        atomic_store_explicit(&self.shared->open_calls[depth].function, 0, memory_order_release);
+}
+
+/* The depth to record for the innermost open call. */
+static inline unsigned ring_call_depth(void) {
+    return self.depth > WIRE_MAX_DEPTH ? WIRE_MAX_DEPTH : self.depth - 1;
+}
+
+/* Counts the time since `start_ticks` as clprof's overhead. */
+static inline void ring_charge_since(uint64_t start_ticks) {
+    uint64_t before = atomic_load_explicit(&self.shared->own_ticks, memory_order_relaxed);
+    atomic_store_explicit(&self.shared->own_ticks, before + (session_ticks() - start_ticks),
+                          memory_order_relaxed);
+}
+
+void ring_forget_parent(void);

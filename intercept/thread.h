@@ -1,0 +1,33 @@
+/* All that the library keeps for a thread of the program. */
+#pragma once
+
+#include "wire.h"
+
+#include <stdbool.h>
+
+enum { THREAD_KNOWN_HANDLES = 8 };
+
+struct thread {
+    /* The ring: records are written at `cursor`, and fit without a second look up to `limit`. */
+    uint64_t *cursor, *limit;
+    uint64_t head;
+    struct wire_ring *shared;
+    struct ring *ring;
+    /* False before the first call, and when the next call should move to a larger ring. */
+    bool is_settled;
+    bool is_dropping;
+    bool is_harvesting;
+    uint32_t serial;
+
+    unsigned depth;      /* of calls in progress */
+    unsigned token;      /* api_id + 1 of a recorded call on its way down to our layer */
+    struct route *route; /* that the call being entered came by */
+
+    uint64_t command_count;
+    /* Platforms and devices that this thread has described lately. */
+    const void *known_handles[THREAD_KNOWN_HANDLES];
+    unsigned known_count;
+};
+
+/* The library is loaded at start-up, so this is one instruction away. */
+extern _Thread_local struct thread self __attribute__((tls_model("initial-exec")));
