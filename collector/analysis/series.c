@@ -3,7 +3,7 @@
 #include "analysis/amount.h"
 #include "analysis/memory_levels.h"
 #include "analysis/shapes.h"
-#include "analysis/sweep.h"
+#include "analysis/sweep/sweep.h"
 #include "analysis/transfer.h"
 #include "base/map.h"
 

@@ -100,13 +100,14 @@ static void record(const struct workload *workload, int64_t rounds) {
     require(writer_end_rows(writer, &error));
     struct rusage before, after;
     getrusage(RUSAGE_SELF, &before);
+    int64_t start_ns = monotonic_ns();
     require(analysis_store(writer_trace(writer), NULL, &error));
+    double seconds = (double)(monotonic_ns() - start_ns) / 1e9;
     getrusage(RUSAGE_SELF, &after);
     require(writer_finish(writer, "complete", &error));
     writer_free(writer);
-    double seconds = cpu_seconds(&after) - cpu_seconds(&before);
-    printf("%-12s %9.3f %12.1f %9.1f", workload->name, seconds, (double)rounds * 6 / seconds / 1e6,
-           (double)after.ru_maxrss / 1000);
+    printf("%-12s %9.3f %9.3f %9.1f", workload->name, seconds,
+           cpu_seconds(&after) - cpu_seconds(&before), (double)after.ru_maxrss / 1000);
 }
 
 static void time_report(const char *clprof, const char *last_option) {
@@ -131,9 +132,8 @@ int main(int argc, char **argv) {
     char folder[] = "bench-report-XXXXXX";
     require((chdir(argc > 2 ? argv[2] : ".") == 0 && mkdtemp(folder) && chdir(folder) == 0) ||
             error_set_errno(&error, "cannot make a folder"));
-    printf("%-12s %32s %19s %19s\n%-12s %9s %12s %9s %9s %9s %9s %9s\n", "", "storing", "report",
-           "report --to 1s", "", "CPU s", "M rows/CPU s", "peak MB", "s", "peak MB", "s",
-           "peak MB");
+    printf("%-12s %29s %19s %19s\n%-12s %9s %9s %9s %9s %9s %9s %9s\n", "", "storing", "report",
+           "report --to 1s", "", "s", "CPU s", "peak MB", "s", "peak MB", "s", "peak MB");
     for (size_t i = 0; i < COUNT_OF(workloads); i++) {
         if (argc > 3 && strcmp(argv[3], workloads[i].name) != 0)
             continue;

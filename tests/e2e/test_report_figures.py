@@ -146,6 +146,29 @@ def test_an_empty_trace_says_so(path):
     assert pick(report(path)["run"], "calls", "commands", "wall_ns") == [(0, 0, 0)]
 
 
+def test_a_long_run_has_exact_totals_and_percentiles_within_the_stated_error(path):
+    """Long enough to be read on several threads."""
+    with TraceBuilder(path) as trace:
+        queue, shape = trace.queue(trace.device()), trace.shape("step", 1)
+        trace.database.execute(f"""
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 80000)
+            INSERT INTO call (thread_id, name_id, start_ns, duration_ns, result, count, depth, waits)
+            SELECT 1, {trace.name("clEnqueueTask")}, i * 100000, 10, 0, 1, 0, 0 FROM n""")
+        trace.database.execute(f"""
+            INSERT INTO command (call_id, queue_id, kind, name_id, timing, start_ns, duration_ns,
+                                 drift_ns, shape_id)
+            SELECT id, {queue}, 0, {trace.name("step")}, 0, start_ns, 1 + id * 7919 % 80000, 0,
+                   {shape} FROM call""")
+    # The durations are 1 to 80,000, shuffled.
+    result = report(path)
+    [kernel] = result["kernels"]
+    assert kernel["total_ns"] == result["summary"][0]["time_ns"] == 80000 * 80001 // 2
+    assert kernel["median_ns"] == pytest.approx(40000, rel=0.004)
+    assert kernel["p95_ns"] == pytest.approx(76000, rel=0.004)
+    assert (kernel["min_ns"], kernel["max_ns"], kernel["exact_percentiles"]) == (1, 80000, False)
+    assert pick(result["calls"], "count", "total_ns") == [(80000, 800000)]
+
+
 def test_shapes_past_the_limit_share_a_row_and_none_is_lost(path):
     with TraceBuilder(path) as trace:
         queue = trace.queue(trace.device())

@@ -1,10 +1,11 @@
 /* The parts of the analysis that the report's own tests cannot reach: its limits, its cache and its
- * series. */
+ * series. Sanitizers: asan tsan */
 #include "unit/unit.h"
 
 #include "analysis/cache.h"
 #include "analysis/series.h"
-#include "analysis/sweep.h"
+#include "analysis/sweep/read_ahead.h"
+#include "analysis/sweep/sweep.h"
 #include "analysis/tally/distribution.h"
 #include "store/writer.h"
 
@@ -197,6 +198,39 @@ static void a_sweep_gives_each_span_once_and_in_order_with_any_room(void **state
     }
 }
 
+static void threads_hand_over_blocks_in_order_and_stop_at_a_bad_row(void **state) {
+    struct run *run = *state;
+    enum { BLOCKS = 100, BAD_BLOCK = 70 };
+    struct block blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++)
+        blocks[i] = (struct block){WHOLE_RUN, i == BAD_BLOCK ? 2 * BLOCK_ROWS : i % 2 * BLOCK_ROWS,
+                                   i % 3 == 0};
+    assert_true(trace_execute(run->trace, "UPDATE command SET kind = 99 WHERE id = 2500", &error));
+    assert_true(writer_commit(run->writer, &error));
+    struct read_ahead *ahead = read_ahead_start(run->trace, WHOLE_RUN, blocks, BLOCKS, 3);
+    assert_non_null(ahead);
+    for (int i = 0; i < BAD_BLOCK; i++) {
+        const struct block_rows *rows = read_ahead_next(ahead, &error);
+        assert_non_null(rows);
+        assert_int_equal(rows->count, i % 2 ? BLOCK_ROWS : BLOCK_ROWS - 1);
+        for (size_t row = 0; row < rows->count; row++) {
+            const struct command_row *command = &run->commands[i % 2 * (BLOCK_ROWS - 1) + row];
+            if (blocks[i].has_calls)
+                assert_int_equal(rows->calls[row].start_ns, command->queued_ns);
+            else
+                assert_int_equal(rows->commands[row].end_ns, command->end_ns);
+        }
+    }
+    assert_null(read_ahead_next(ahead, &error));
+    assert_non_null(strstr(error.message, "command 2500 has impossible values"));
+    read_ahead_stop(ahead);
+
+    struct trace *follower = trace_open(run->path, &error);
+    assert_non_null(follower);
+    assert_null(read_ahead_start(follower, WHOLE_RUN, blocks, BLOCKS, 3));
+    trace_close(follower);
+}
+
 static double expected_value(const struct run *run, const struct series_point *series,
                              int64_t time_ns) {
     double sum = 0;
@@ -325,6 +359,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(percentiles_are_exact_up_to_the_limit_and_close_beyond),
         RUN_TEST(a_sweep_gives_each_span_once_and_in_order_with_any_room),
+        RUN_TEST(threads_hand_over_blocks_in_order_and_stop_at_a_bad_row),
         RUN_TEST(series_equal_the_sum_of_what_is_running),
         RUN_TEST(the_cache_gives_what_a_scan_gives),
         RUN_TEST(a_stale_or_damaged_cache_is_not_used),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/sweep.h"
+#include "analysis/sweep/sweep.h"
 
 struct activity_tally;
 

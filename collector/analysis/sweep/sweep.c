@@ -1,16 +1,10 @@
-#include "analysis/sweep.h"
+#include "analysis/sweep/sweep.h"
 
-#include "analysis/call_feed.h"
+#include "analysis/sweep/read_ahead.h"
 
 #include <stdlib.h>
 
 enum { DEFAULT_MAX_WAITING = 1 << 19 };
-
-struct block {
-    struct time_range times;
-    int64_t first_id;
-    bool has_calls;
-};
 
 struct sweep {
     struct trace *trace;
@@ -18,8 +12,9 @@ struct sweep {
     const struct sweep_client *client;
     const struct progress *progress;
     ARRAY(struct block) blocks;
-    struct call_feed calls;
-    sqlite3_stmt *commands;
+    struct block_reader *reader;
+    struct block_rows *rows;
+    struct read_ahead *ahead; /* or NULL */
     struct span_heap waiting;
     size_t max_waiting;
     /* This pass gives out the spans from `floor` up to, but without, `horizon`. */
@@ -61,44 +56,20 @@ static bool load_blocks(struct sweep *sweep, struct error *error) {
     return trace_finalize(sweep->trace, rows, error);
 }
 
-static bool touches(struct time_range range, int64_t start_ns, int64_t end_ns) {
-    return start_ns <= range.to_ns && end_ns >= range.from_ns;
-}
-
-static void read_call(void *context, const struct call_row *call) {
-    struct sweep *sweep = context;
-    if (touches(sweep->range, call->start_ns,
-                call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns))
-        sweep->client->take_call(sweep->client->context, sweep, call, sweep->is_repeat);
-}
-
-static bool read_command(struct sweep *sweep, struct error *error) {
-    struct command_row command;
-    if (!scan_read_command(sweep->commands, &command))
-        return error_set(error, "%s is corrupt: command %lld has impossible values",
-                         trace_path(sweep->trace), sqlite3_column_int64(sweep->commands, 0));
-    if (command.timing == TIMING_OK && !touches(sweep->range, command.start_ns, command.end_ns))
-        return true;
-    return sweep->client->take_command(sweep->client->context, sweep, &command, sweep->is_repeat,
-                                       error);
-}
-
-static bool read_block(struct sweep *sweep, const struct block *block, struct error *error) {
-    int64_t last_id = block->first_id + ((1 << BLOCK_SHIFT) - 1);
-    if (block->has_calls)
-        return call_feed_read(&sweep->calls, block->first_id, last_id, error);
-    sqlite3_stmt *rows = sweep->commands;
-    sqlite3_bind_int64(rows, 1, block->first_id);
-    sqlite3_bind_int64(rows, 2, last_id);
-    sqlite3_bind_int64(rows, 3, sweep->range.from_ns);
-    sqlite3_bind_int64(rows, 4, sweep->range.to_ns);
-    sqlite3_bind_int(rows, 5,
-                     block->times.from_ns >= sweep->range.from_ns &&
-                         block->times.to_ns <= sweep->range.to_ns);
-    while (sqlite3_step(rows) == SQLITE_ROW)
-        if (!read_command(sweep, error))
+static bool take_block(struct sweep *sweep, const struct block *block, struct error *error) {
+    const struct sweep_client *client = sweep->client;
+    const struct block_rows *rows = sweep->ahead ? read_ahead_next(sweep->ahead, error)
+                                    : block_reader_read(sweep->reader, block, sweep->rows, error)
+                                        ? sweep->rows
+                                        : NULL;
+    for (size_t i = 0; rows && i < rows->count; i++) {
+        if (block->has_calls)
+            client->take_call(client->context, sweep, &rows->calls[i], sweep->is_repeat);
+        else if (!client->take_command(client->context, sweep, &rows->commands[i], sweep->is_repeat,
+                                       error))
             return false;
-    return sqlite3_reset(rows) == SQLITE_OK || trace_fail(sweep->trace, error);
+    }
+    return rows != NULL;
 }
 
 static bool give_out(struct sweep *sweep, int64_t before_ns, struct error *error) {
@@ -114,28 +85,15 @@ static bool run_pass(struct sweep *sweep, struct error *error) {
     for (size_t i = 0; i < sweep->blocks.count; i++) {
         const struct block *block = &sweep->blocks.items[i];
         struct time_range pass = {sweep->floor.start_ns, sweep->horizon.start_ns};
-        if (sweep->is_repeat && !touches(pass, block->times.from_ns, block->times.to_ns))
+        if (sweep->is_repeat && !range_touches(pass, block->times.from_ns, block->times.to_ns))
             continue;
-        if (!give_out(sweep, block->times.from_ns, error) || !read_block(sweep, block, error))
+        if (!give_out(sweep, block->times.from_ns, error) || !take_block(sweep, block, error))
             return false;
         double done = sweep->is_repeat ? 1 : (double)(i + 1) / (double)sweep->blocks.count;
         if (!progress_report(sweep->progress, done))
             return error_set(error, "cancelled");
     }
     return give_out(sweep, INT64_MAX, error);
-}
-
-static bool prepare(struct sweep *sweep, struct error *error) {
-    sweep->calls = (struct call_feed){.take = read_call, .context = sweep};
-    if (!call_feed_open(&sweep->calls, sweep->trace, error))
-        return false;
-    /* A command with no device time stands at its enqueue call. */
-    sweep->commands = trace_prepare(
-        sweep->trace,
-        "SELECT " COMMAND_COLUMNS " FROM command c WHERE id BETWEEN ?1 AND ?2 AND (?5 OR "
-        "timing = 0 OR (SELECT start_ns FROM call WHERE call.id = c.call_id) BETWEEN ?3 AND ?4)",
-        error);
-    return sweep->commands != NULL;
 }
 
 bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_client *client,
@@ -149,7 +107,13 @@ bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_
         .horizon = {.start_ns = INT64_MIN, .id = INT64_MIN},
         .is_cut_short = true,
     };
-    bool ok = load_blocks(&sweep, error) && prepare(&sweep, error);
+    sweep.reader = block_reader_open(trace, range, error);
+    sweep.rows = alloc_zeroed(1, sizeof *sweep.rows);
+    bool ok = sweep.reader && load_blocks(&sweep, error);
+    /* Only the first pass knows beforehand which blocks it needs. */
+    if (ok)
+        sweep.ahead = read_ahead_start(trace, range, sweep.blocks.items, sweep.blocks.count,
+                                       read_ahead_threads(sweep.blocks.count));
     for (; ok && sweep.is_cut_short; sweep.is_repeat = true) {
         if (sweep.is_repeat && !span_is_before(&sweep.floor, &sweep.horizon)) {
             ok = error_set(error, "%s is corrupt: rows share an id", trace_path(trace));
@@ -159,9 +123,11 @@ bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_
         sweep.horizon = (struct sweep_span){.start_ns = INT64_MAX};
         sweep.is_cut_short = false;
         ok = run_pass(&sweep, error);
+        read_ahead_stop(sweep.ahead);
+        sweep.ahead = NULL;
     }
-    call_feed_close(&sweep.calls);
-    sqlite3_finalize(sweep.commands);
+    block_reader_close(sweep.reader);
+    free(sweep.rows);
     span_heap_free(&sweep.waiting);
     free(sweep.blocks.items);
     return ok;

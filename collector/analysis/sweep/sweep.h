@@ -5,14 +5,14 @@
  * pass. That takes a backlog of hundreds of thousands of commands beside a queue that has none. */
 #pragma once
 
-#include "analysis/span_heap.h"
+#include "analysis/sweep/span_heap.h"
 #include "store/scan.h"
 
 struct sweep;
 
 struct sweep_client {
     void *context;
-    /* Given each row that touches the range, in no order; calls come as call_feed.h gives them.
+    /* Given each row that touches the range, in no order; calls come as block_reader.h gives them.
      * Each may hand a span to sweep_add. The same row can come again with `is_repeat`, and must
      * then give the same span. `take_call` may be NULL. */
     void (*take_call)(void *context, struct sweep *sweep, const struct call_row *call,
@@ -28,6 +28,6 @@ struct sweep_client {
  * later. No two spans may have the same id. */
 void sweep_add(struct sweep *sweep, const struct sweep_span *span);
 
-/* `progress` may be NULL. */
+/* The callbacks run on the caller's thread. The rows must be committed. `progress` may be NULL. */
 bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_client *client,
                const struct progress *progress, struct error *error);

@@ -1,4 +1,4 @@
-#include "analysis/span_heap.h"
+#include "analysis/sweep/span_heap.h"
 
 #include <stdlib.h>
 

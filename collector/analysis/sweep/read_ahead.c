@@ -1,0 +1,149 @@
+#include "analysis/sweep/read_ahead.h"
+
+#include "base/alloc.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* With more threads than this, the one that takes the rows cannot keep up. */
+enum { MAX_THREADS = 4, SLOTS = 4 * MAX_THREADS, BLOCKS_PER_THREAD = 64 };
+
+/* Block `i` goes into slot `i % SLOTS`. */
+struct slot {
+    bool is_ready, has_failed;
+    struct error error;
+    struct block_rows rows;
+};
+
+struct worker {
+    struct read_ahead *ahead;
+    struct trace *trace;
+    struct block_reader *reader;
+    pthread_t thread;
+};
+
+struct read_ahead {
+    const struct block *blocks;
+    size_t block_count, handed_count;
+    struct worker workers[MAX_THREADS];
+    int worker_count;
+    struct slot slots[SLOTS];
+    /* The lock guards what follows, and each slot's `is_ready`. */
+    pthread_mutex_t lock;
+    pthread_cond_t became_ready, became_free;
+    size_t claimed_count, freed_count;
+    bool is_stopping;
+};
+
+int read_ahead_threads(size_t block_count) {
+    cpu_set_t allowed;
+    int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int threads = cpus < MAX_THREADS ? cpus : MAX_THREADS;
+    if (block_count < (size_t)threads * BLOCKS_PER_THREAD)
+        threads = (int)(block_count / BLOCKS_PER_THREAD);
+    return threads > 1 ? threads : 0;
+}
+
+static void *work(void *context) {
+    struct worker *worker = context;
+    struct read_ahead *ahead = worker->ahead;
+    pthread_mutex_lock(&ahead->lock);
+    while (!ahead->is_stopping && ahead->claimed_count < ahead->block_count) {
+        if (ahead->claimed_count - ahead->freed_count == SLOTS) {
+            pthread_cond_wait(&ahead->became_free, &ahead->lock);
+            continue;
+        }
+        size_t index = ahead->claimed_count++;
+        struct slot *slot = &ahead->slots[index % SLOTS];
+        pthread_mutex_unlock(&ahead->lock);
+        slot->has_failed =
+            !block_reader_read(worker->reader, &ahead->blocks[index], &slot->rows, &slot->error);
+        pthread_mutex_lock(&ahead->lock);
+        slot->is_ready = true;
+        pthread_cond_signal(&ahead->became_ready);
+    }
+    pthread_mutex_unlock(&ahead->lock);
+    return NULL;
+}
+
+/* A reader of a trace that is being recorded sees it as it was at one moment. */
+static bool may_grow(struct trace *trace) {
+    char *state = trace_meta_text(trace, "state");
+    bool is_recording = !state || strcmp(state, "recording") == 0;
+    free(state);
+    return is_recording && sqlite3_db_readonly(trace_database(trace), "main");
+}
+
+static bool has_moved(struct trace *trace) {
+    int moved = 1;
+    sqlite3_file_control(trace_database(trace), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+static bool start_worker(struct worker *worker, struct trace *trace, struct time_range range) {
+    struct error ignored;
+    worker->trace = trace_open(trace_path(trace), &ignored);
+    worker->reader = worker->trace ? block_reader_open(worker->trace, range, &ignored) : NULL;
+    if (worker->reader && !has_moved(trace) &&
+        pthread_create(&worker->thread, NULL, work, worker) == 0)
+        return true;
+    block_reader_close(worker->reader);
+    trace_close(worker->trace);
+    return false;
+}
+
+struct read_ahead *read_ahead_start(struct trace *trace, struct time_range range,
+                                    const struct block *blocks, size_t block_count, int threads) {
+    if (threads == 0 || !sqlite3_threadsafe() || may_grow(trace))
+        return NULL;
+    struct read_ahead *ahead = alloc_zeroed(1, sizeof *ahead);
+    ahead->blocks = blocks;
+    ahead->block_count = block_count;
+    pthread_mutex_init(&ahead->lock, NULL);
+    pthread_cond_init(&ahead->became_ready, NULL);
+    pthread_cond_init(&ahead->became_free, NULL);
+    for (; ahead->worker_count < threads && ahead->worker_count < MAX_THREADS;
+         ahead->worker_count++) {
+        ahead->workers[ahead->worker_count].ahead = ahead;
+        if (!start_worker(&ahead->workers[ahead->worker_count], trace, range))
+            break;
+    }
+    if (ahead->worker_count > 0)
+        return ahead;
+    read_ahead_stop(ahead);
+    return NULL;
+}
+
+const struct block_rows *read_ahead_next(struct read_ahead *ahead, struct error *error) {
+    struct slot *slot = &ahead->slots[ahead->handed_count % SLOTS];
+    pthread_mutex_lock(&ahead->lock);
+    ahead->freed_count = ahead->handed_count++;
+    pthread_cond_signal(&ahead->became_free);
+    while (!slot->is_ready)
+        pthread_cond_wait(&ahead->became_ready, &ahead->lock);
+    slot->is_ready = false;
+    pthread_mutex_unlock(&ahead->lock);
+    if (slot->has_failed)
+        *error = slot->error;
+    return slot->has_failed ? NULL : &slot->rows;
+}
+
+void read_ahead_stop(struct read_ahead *ahead) {
+    if (!ahead)
+        return;
+    pthread_mutex_lock(&ahead->lock);
+    ahead->is_stopping = true;
+    pthread_cond_broadcast(&ahead->became_free);
+    pthread_mutex_unlock(&ahead->lock);
+    for (int i = 0; i < ahead->worker_count; i++) {
+        pthread_join(ahead->workers[i].thread, NULL);
+        block_reader_close(ahead->workers[i].reader);
+        trace_close(ahead->workers[i].trace);
+    }
+    pthread_mutex_destroy(&ahead->lock);
+    pthread_cond_destroy(&ahead->became_ready);
+    pthread_cond_destroy(&ahead->became_free);
+    free(ahead);
+}
