@@ -152,7 +152,8 @@ def test_a_long_run_has_exact_totals_and_percentiles_within_the_stated_error(pat
         queue, shape = trace.queue(trace.device()), trace.shape("step", 1)
         trace.database.execute(f"""
             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 80000)
-            INSERT INTO call (thread_id, name_id, start_ns, duration_ns, result, count, depth, waits)
+            INSERT INTO call (thread_id, name_id, start_ns, duration_ns, result, count, depth,
+                              waits)
             SELECT 1, {trace.name("clEnqueueTask")}, i * 100000, 10, 0, 1, 0, 0 FROM n""")
         trace.database.execute(f"""
             INSERT INTO command (call_id, queue_id, kind, name_id, timing, start_ns, duration_ns,
