@@ -89,10 +89,11 @@ const struct command export_command = {
     .options =
         {
             [OPTION_OUTPUT] = {"output", 'o', "FILE",
-                               "not beside the trace; .gz compresses, - is standard output"},
-            [OPTION_NO_CALLS] = {"no-calls", 0, NULL, "leave out the host's calls"},
-            [OPTION_FROM] = {"from", 0, "T", "leave out what ended before T, such as 250ms"},
-            [OPTION_TO] = {"to", 0, "T", "leave out what began after T"},
+                               .help = "where to write; .gz compresses, - is standard output"},
+            [OPTION_NO_CALLS] = {"no-calls", .help = "leave out the host's calls"},
+            [OPTION_FROM] = {"from", .value = "T",
+                             .help = "leave out what ended before T, such as 250ms"},
+            [OPTION_TO] = {"to", .value = "T", .help = "leave out what began after T"},
         },
     .max_operands = 1,
     .run = run,

@@ -89,8 +89,8 @@ void events_begin_slice(struct buffer *out, struct track track, const char *cate
     buffer_append_text(out, ",\"args\":{");
 }
 
-void events_add_detail(void *context, const struct detail *detail) {
-    struct buffer *out = context;
+void events_add_detail(void *buffer, const struct detail *detail) {
+    struct buffer *out = buffer;
     size_t key_size = strlen(detail->key);
     char *at = buffer_reserve(out, key_size + 4);
     if (at[-1] != '{')

@@ -26,7 +26,7 @@ void events_name_thread(struct buffer *out, struct track track, const char *name
 /* A slice is a begin, any number of details, and an end. The category is a short, plain word. */
 void events_begin_slice(struct buffer *out, struct track track, const char *category,
                         const char *name, int64_t start_ns, int64_t end_ns);
-void events_add_detail(void *out, const struct detail *detail); /* a detail_visitor */
+void events_add_detail(void *buffer, const struct detail *detail); /* a detail_visitor */
 void events_end_slice(struct buffer *out);
 
 /* Each end binds to the slice that its track has at its time; if the slice starts just then, it

@@ -1,7 +1,7 @@
 #include "store/call_finder.h"
 
 /* Stepping over this many rows costs about as much as a search. */
-enum { MAX_STEPS = 6 };
+enum { MAX_STEPS = 2 };
 
 bool call_finder_open(struct call_finder *finder, struct trace *trace, struct error *error) {
     *finder = (struct call_finder){

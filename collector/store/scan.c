@@ -171,7 +171,8 @@ static struct scan command_scan(struct trace *trace, command_visitor *visit, voi
 
 bool scan_calls(struct trace *trace, struct time_range range, call_visitor *visit, void *context,
                 const struct progress *progress, struct error *error) {
-    return scan_calls_shared(trace, range, &(atomic_size_t){0}, visit, context, progress, error);
+    atomic_size_t counter = 0;
+    return scan_calls_shared(trace, range, &counter, visit, context, progress, error);
 }
 
 bool scan_calls_shared(struct trace *trace, struct time_range range, atomic_size_t *counter,
@@ -184,7 +185,8 @@ bool scan_calls_shared(struct trace *trace, struct time_range range, atomic_size
 bool scan_commands(struct trace *trace, struct time_range range, command_visitor *visit,
                    void *context, const struct progress *progress, struct error *error) {
     struct scan scan = command_scan(trace, visit, context);
-    return scan_range(&scan, range, &(atomic_size_t){0}, progress, error);
+    atomic_size_t counter = 0;
+    return scan_range(&scan, range, &counter, progress, error);
 }
 
 struct scan_estimate scan_estimate(struct trace *trace, struct time_range range) {
