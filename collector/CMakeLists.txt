@@ -16,6 +16,9 @@ clprof_layer(store clprof_base PkgConfig::SQLITE)
 file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
 clprof_embed(clprof_store trace_schema_sql ${schema})
 
+clprof_layer(capture clprof_store api_table Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(clprof_capture PRIVATE CLPROF_VERSION="${PROJECT_VERSION}")
+
 clprof_layer(analysis clprof_store Threads::Threads PkgConfig::LIBELF PkgConfig::MSGPACK)
 
 find_package(ZLIB REQUIRED)
@@ -25,7 +28,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(clprof ${cli_sources})
 target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
                                           CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
-target_link_libraries(clprof PRIVATE clprof_export clprof_analysis)
+target_link_libraries(clprof PRIVATE clprof_capture clprof_export clprof_analysis)
+add_dependencies(clprof clprof-intercept)
 install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)
 
 pkg_check_modules(OPENCL_LOADER IMPORTED_TARGET OpenCL)

@@ -78,7 +78,7 @@ static bool send_memory(int memory, bool is_ring) {
 
 static void describe_process(struct wire_process *process) {
     process->parent_pid = getppid();
-    process->start_ticks = session_ticks();
+    process->start_ns = ticks_read(false);
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;

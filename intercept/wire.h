@@ -36,7 +36,7 @@ enum { WIRE_HEADER_BYTES = 4096, WIRE_COMMAND_BYTES = 3072 };
 struct wire_process {
     _Atomic uint32_t state; /* the collector writes it */
     int32_t parent_pid;
-    uint64_t start_ticks;
+    uint64_t start_ns; /* on CLOCK_MONOTONIC */
     alignas(64) _Atomic uint64_t lost_records;
     uint32_t command_size;
     char command[WIRE_COMMAND_BYTES]; /* the words, each with its NUL */

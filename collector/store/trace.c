@@ -206,3 +206,10 @@ int64_t trace_meta_integer(struct trace *trace, const char *key) {
     sqlite3_finalize(statement);
     return value;
 }
+
+bool trace_is_finished(struct trace *trace) {
+    char *state = trace_meta_text(trace, "state");
+    bool is_finished = state && strcmp(state, "recording") != 0;
+    free(state);
+    return is_finished;
+}

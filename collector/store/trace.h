@@ -50,3 +50,6 @@ int64_t trace_column_integer(sqlite3_stmt *statement, int column);
  * NULL if there is none; a missing integer is UNKNOWN. */
 char *trace_meta_text(struct trace *trace, const char *key);
 int64_t trace_meta_integer(struct trace *trace, const char *key);
+
+/* Whether its `state` has left "recording". */
+bool trace_is_finished(struct trace *trace);

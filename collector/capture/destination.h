@@ -1,0 +1,30 @@
+/* Chooses and claims the file that a recording goes to. The claim is the spool: whoever made it,
+ * and holds its lock, owns the trace beside it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct destination {
+    char *trace_path, *spool_path;
+    int spool; /* open for reading and appending */
+};
+
+/* `pattern` is the value of -o, or NULL for a new name made from the program's. An older trace at
+ * that place stays until destination_clear. */
+bool destination_claim(struct destination *destination, const char *pattern, const char *program,
+                       struct error *error);
+
+/* Takes over the spool of a recording that was cut off. */
+bool destination_reclaim(struct destination *destination, const char *trace_path,
+                         struct error *error);
+
+/* Removes a trace, with the files that SQLite keeps beside it. */
+bool destination_clear(const char *trace_path, struct error *error);
+
+/* Gives up the claim, and removes the spool unless it is still needed. */
+void destination_close(struct destination *destination, bool keep_spool);
+
+/* The rank that an MPI launcher or Slurm gave this process, or UNKNOWN. */
+int64_t destination_rank(void);

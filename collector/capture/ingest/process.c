@@ -1,0 +1,197 @@
+#include "capture/ingest/process.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "capture/ingest/calls.h"
+#include "capture/ingest/hardware.h"
+#include "capture/ingest/launches.h"
+#include "capture/ingest/memory.h"
+#include "capture/ingest/programs.h"
+#include "capture/ingest/timing.h"
+
+#include <stdlib.h>
+
+static void free_detail(void *process, enum object_kind kind, void *detail) {
+    if (kind == OBJECT_PROGRAM)
+        programs_free_program(detail);
+    else if (kind == OBJECT_KERNEL)
+        programs_free_kernel(detail);
+    else if (kind == OBJECT_MEMORY)
+        memory_free_object(process, detail);
+    else if (kind == OBJECT_QUEUE)
+        free(detail);
+    /* Devices, and a context's only device, belong to the run. */
+}
+
+struct process *process_create(struct run *run, const struct spool_process *block,
+                               const char *words, size_t size) {
+    struct buffer given = {0}, command = {0};
+    buffer_append(&given, words, size);
+    for (const char *word = buffer_text(&given); word < given.data + size;
+         word += strlen(word) + 1) {
+        buffer_append_text(&command, command.size ? " " : "");
+        text_append_shell_word(&command, word);
+    }
+    struct process *process = alloc_zeroed(1, sizeof *process);
+    process->run = run;
+    process->id = objects_add_process(
+        run->writer, &(struct process_row){.pid = block->pid,
+                                           .parent_pid = block->parent_pid,
+                                           .rank = run->start.rank,
+                                           .start_ns = block->start_ns > 0 ? block->start_ns : 0,
+                                           .host = run->start.host,
+                                           .command = size ? buffer_text(&command) : NULL});
+    buffer_free(&given);
+    buffer_free(&command);
+    process->handles =
+        (struct handles){run->writer, free_detail, process, MAP_OF(struct object), NULL, 0};
+    process->threads = MAP_OF(struct thread *);
+    process->timing = timing_create();
+    process->launches = launches_create();
+    process->memory = memory_create();
+    return process;
+}
+
+static size_t body_bytes(const struct record *record) {
+    return (record_words(record->header) - RECORD_HEAD_WORDS) * sizeof(uint64_t);
+}
+
+static bool take_thread(struct stream *stream, const struct record *record) {
+    struct process *process = stream->process;
+    struct record_thread body;
+    if (body_bytes(record) != sizeof body)
+        return false;
+    memcpy(&body, record->body, sizeof body);
+    struct thread **thread = map_insert(&process->threads, body.serial, NULL);
+    if (!*thread) {
+        *thread = alloc_zeroed(1, sizeof **thread);
+        (*thread)->id = objects_add_thread(process->run->writer, process->id, body.tid);
+    }
+    stream->thread = *thread;
+    if (memcmp((*thread)->name, body.name, sizeof body.name) != 0) {
+        memcpy((*thread)->name, body.name, sizeof body.name);
+        objects_name_thread(process->run->writer, (*thread)->id, (*thread)->name);
+    }
+    return true;
+}
+
+static void take_notice(struct process *process, const struct parsed_fact *fact) {
+    char *text = item_text(parsed_fact_find(fact, ANSWER_TEXT));
+    if (text && fact->kind == FACT_BLIND_SPOT)
+        run_notice(process->run, "unseen", "%s", text);
+    else if (text)
+        run_notice(process->run, "extension",
+                   "The program looked up %.200s, which clprof does not know; any calls to it are "
+                   "not recorded.",
+                   text);
+    free(text);
+}
+
+static void dispatch_fact(struct process *process, struct thread *thread,
+                          const struct parsed_fact *fact) {
+    static void (*const takers[FACT_KIND_COUNT])(struct process *, const struct parsed_fact *) = {
+        [FACT_PLATFORM] = hardware_take_platform, [FACT_DEVICE] = hardware_take_device,
+        [FACT_CONTEXT] = hardware_take_context,   [FACT_MEMORY] = memory_take_fact,
+        [FACT_PROGRAM] = programs_take_source,    [FACT_BUILD] = programs_take_build,
+        [FACT_KERNEL] = programs_take_kernel,     [FACT_CODE] = launches_take_code,
+        [FACT_UNKNOWN_FUNCTION] = take_notice,    [FACT_BLIND_SPOT] = take_notice,
+    };
+    if (parsed_fact_find(fact, ANSWER_TOO_LARGE).data)
+        run_notice(process->run, "limit",
+                   "A source text, build log or binary is larger than %s, and is left out.",
+                   units_bytes(FACT_MAX_ANSWER_BYTES).text);
+    if (takers[fact->kind]) {
+        takers[fact->kind](process, fact);
+    } else {
+        struct item list = parsed_fact_find(fact, ANSWER_LIST);
+        thread->wait_list.size = 0;
+        buffer_append(&thread->wait_list, list.data, list.size);
+    }
+}
+
+static bool take_fact(struct process *process, struct thread *thread, const struct record *record) {
+    struct record_fact piece;
+    if (body_bytes(record) < sizeof piece)
+        return false;
+    memcpy(&piece, record->body, sizeof piece);
+    size_t size = body_bytes(record) - sizeof piece;
+    if (piece.offset == 0)
+        thread->fact.size = 0;
+    if (piece.kind >= FACT_KIND_COUNT || piece.offset != thread->fact.size ||
+        piece.whole_size > FACT_MAX_BYTES || piece.offset + size > piece.whole_size)
+        return false;
+    buffer_append(&thread->fact, (const char *)record->body + sizeof piece, size);
+    if (thread->fact.size == piece.whole_size) {
+        dispatch_fact(process, thread,
+                      &(struct parsed_fact){piece.kind, piece.handle, piece.device,
+                                            thread->fact.data, thread->fact.size,
+                                            host_clock_ns(&process->run->clock, record->ticks)});
+        buffer_free(&thread->fact);
+    }
+    return true;
+}
+
+static void take_stall(struct run *run, const struct thread *thread, const struct record *record) {
+    int64_t start_ns = host_clock_ns(&run->clock, record->start_ticks);
+    int64_t duration_ns = host_clock_ns(&run->clock, record->ticks) - start_ns;
+    if (duration_ns <= 0 || start_ns < run->start.from_ns || start_ns > run->to_ns ||
+        run->stall_ns > INT64_MAX / 4)
+        return;
+    objects_add_stall(run->writer, thread->id, start_ns, duration_ns);
+    run->stall_ns += duration_ns;
+}
+
+static bool take(struct stream *stream, const struct record *record) {
+    struct process *process = stream->process;
+    unsigned type = record_type(record->header);
+    if (type == RECORD_THREAD)
+        return take_thread(stream, record);
+    if (!stream->thread)
+        return false;
+    switch (type) {
+    case RECORD_TIMES:
+        return body_bytes(record) == sizeof(struct record_times) && timing_take(process, record);
+    case RECORD_FACT:
+        return take_fact(process, stream->thread, record);
+    case RECORD_STALL:
+        take_stall(process->run, stream->thread, record);
+        return true;
+    case RECORD_OPEN_CALL:
+        return body_bytes(record) == sizeof(uint64_t) &&
+               calls_take_open(process, stream->thread, record);
+    default:
+        return calls_take(process, stream->thread, record);
+    }
+}
+
+void process_take(struct stream *stream, const struct record *record) {
+    stream->process->run->malformed_records += !take(stream, record);
+}
+
+void process_catch_up(struct process *process, int64_t now_ns) {
+    calls_catch_up(process, now_ns);
+    timing_catch_up(process, now_ns);
+}
+
+void process_end(struct process *process, int64_t end_ns) {
+    process_catch_up(process, INT64_MAX);
+    timing_end(process);
+    objects_end_process(process->run->writer, process->id, end_ns);
+}
+
+void process_free(struct process *process) {
+    handles_free(&process->handles);
+    size_t cursor = 0;
+    for (struct thread **thread; (thread = map_next(&process->threads, &cursor, NULL));) {
+        buffer_free(&(*thread)->fact);
+        buffer_free(&(*thread)->wait_list);
+        buffer_free(&(*thread)->poll_arguments);
+        free(*thread);
+    }
+    map_free(&process->threads);
+    free(process->polling.items);
+    timing_free(process->timing);
+    launches_free(process->launches);
+    memory_free(process->memory);
+    free(process);
+}

@@ -1,0 +1,43 @@
+/* What the ingest knows of one process, and where each of its records goes. */
+#pragma once
+
+#include "capture/ingest/handles.h"
+#include "capture/ingest/merge.h"
+#include "capture/ingest/run.h"
+
+struct thread {
+    int64_t id;
+    char name[17];
+    uint64_t last_start_ticks; /* of its last call */
+    struct buffer fact;        /* the pieces so far */
+    struct buffer wait_list;   /* one too long for its call's record */
+    struct call_row poll;      /* held back while `count` > 0, since the next may be the same */
+    struct buffer poll_arguments;
+    bool is_polling; /* it is in the process's `polling` */
+};
+
+struct process {
+    struct run *run;
+    int64_t id;
+    struct handles handles;
+    struct map threads; /* serial -> struct thread * */
+    ARRAY(struct thread *) polling;
+
+    /* Each belongs to the file of that name. */
+    struct timing_state *timing;
+    struct launch_state *launches;
+    struct memory_state *memory;
+};
+
+struct process *process_create(struct run *run, const struct spool_process *block,
+                               const char *words, size_t size);
+
+void process_take(struct stream *stream, const struct record *record);
+
+/* Writes what it has held back for long enough by `now_ns`. */
+void process_catch_up(struct process *process, int64_t now_ns);
+
+/* Writes all that it holds. `end_ns` may be UNKNOWN. */
+void process_end(struct process *process, int64_t end_ns);
+
+void process_free(struct process *process);

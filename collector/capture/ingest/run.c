@@ -1,0 +1,119 @@
+#include "capture/ingest/run.h"
+
+#include "base/units.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void run_notice(struct run *run, const char *topic, const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    objects_add_notice(run->writer, topic, text);
+}
+
+void run_begin(struct run *run, const char *command) {
+    struct spool_start *start = &run->start;
+    start->host[sizeof start->host - 1] = '\0';
+    run->to_ns = start->to_ns;
+    run->clock.origin_ticks = start->ticks;
+    run->clock.from_counter = start->ticks_from_counter;
+    run->platforms = MAP_OF(int64_t);
+    run->devices = MAP_OF(void *);
+
+    struct writer *writer = run->writer;
+    writer_set_text(writer, "clprof_version", CLPROF_VERSION);
+    writer_set_text(writer, "command", command);
+    writer_set_text(writer, "host", start->host);
+    writer_set_integer(writer, "start_ns", start->from_ns);
+    writer_set_integer(writer, "start_realtime_ns", start->realtime_ns);
+    writer_set_integer(writer, "start_monotonic_ns", start->monotonic_ns);
+    writer_set_integer(writer, "sample", start->sample ? start->sample : 1);
+    writer_set_integer(writer, "calls_only", start->sample == 0);
+    writer_set_integer(writer, "lost_records", 0);
+}
+
+static void explain_stop(struct run *run, enum stop_reason reason, int64_t end_ns) {
+    static const char *const keys[STOP_REASON_COUNT] = {NULL, "duration", "max-size", "disk"};
+    if (reason != STOP_NONE)
+        writer_set_text(run->writer, "stop_reason", keys[reason]);
+    if (reason == STOP_MAX_SIZE)
+        run_notice(run, "stopped",
+                   "The recording stopped at %s to stay within --max-size %s; the program went on.",
+                   units_duration(end_ns).text, units_bytes(run->start.max_size_bytes).text);
+    if (reason == STOP_DISK)
+        run_notice(
+            run, "stopped",
+            "The recording stopped at %s because the disk was nearly full; the program went on.",
+            units_duration(end_ns).text);
+}
+
+static void explain_gaps(struct run *run, int64_t lost_records) {
+    if (lost_records > 0)
+        run_notice(run, "lost",
+                   "%s records were lost: the collector did not take them in time, or the program "
+                   "could get no memory for them.",
+                   units_count(lost_records).text);
+    if (run->malformed_records > 0)
+        run_notice(run, "lost", "%s records were damaged and are left out.",
+                   units_count(run->malformed_records).text);
+    if (run->unavailable_commands > 0)
+        run_notice(
+            run, "timing",
+            "Device times are unavailable for %s command%s: the driver gave no timestamps, or "
+            "impossible ones.",
+            units_count(run->unavailable_commands).text, run->unavailable_commands == 1 ? "" : "s");
+    if (run->call_count == 0 && run->start.from_ns > 0)
+        run_notice(run, "empty", "No OpenCL calls were recorded after --delay %s.",
+                   units_duration(run->start.from_ns).text);
+    else if (run->call_count == 0)
+        run_notice(run, "empty",
+                   "No OpenCL calls were recorded. If the program makes some, 'clprof doctor' says "
+                   "what can be recorded here.");
+}
+
+void run_end(struct run *run, const struct spool_end *end, int64_t marked_ns,
+             int64_t lost_records) {
+    struct writer *writer = run->writer;
+    enum stop_reason reason =
+        end && end->stop_reason < STOP_REASON_COUNT ? end->stop_reason : STOP_NONE;
+    int64_t end_ns = !end ? marked_ns : reason != STOP_NONE ? end->stop_ns : end->end_ns;
+    if (end_ns < run->latest_ns)
+        end_ns = run->latest_ns;
+    if (run->to_ns < end_ns) {
+        reason = run->to_ns < run->start.to_ns ? STOP_MAX_SIZE : STOP_DURATION;
+        end_ns = run->to_ns > run->latest_ns ? run->to_ns : run->latest_ns;
+    }
+    writer_set_integer(writer, "end_ns", end_ns > run->start.from_ns ? end_ns : run->start.from_ns);
+    writer_set_integer(writer, "lost_records", lost_records + run->malformed_records);
+    writer_set_integer(writer, "stall_ns", run->stall_ns);
+    double calls_ns =
+        (double)run->call_count * (double)(run->start.call_cost_ps & 0xffffffff) / 1000;
+    writer_set_integer(writer, "overhead_ns", (int64_t)calls_ns + run->own_ns + run->stall_ns);
+    if (end) {
+        writer_set_integer(writer, "exit_status", end->exit_status);
+        if (end->signal)
+            writer_set_integer(writer, "signal", end->signal);
+    } else {
+        run_notice(run, "recovered",
+                   "The collector was cut off %s into the run. What the program did after that is "
+                   "missing, and so is its exit status.",
+                   units_duration(marked_ns).text);
+    }
+    explain_stop(run, reason, end_ns);
+    explain_gaps(run, lost_records);
+}
+
+void run_free(struct run *run) {
+    size_t cursor = 0;
+    for (void **device; (device = map_next(&run->devices, &cursor, NULL));)
+        free(*device);
+    map_free(&run->devices);
+    map_free(&run->platforms);
+    free(run->clock.pieces.items);
+    buffer_free(&run->scratch);
+    writer_free(run->writer);
+}

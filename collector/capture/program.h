@@ -1,0 +1,33 @@
+/* Starts the profiled program, and stands between it and the signals meant for it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <stdint.h>
+
+enum { EXIT_CLPROF_FAILED = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+struct program {
+    pid_t pid;
+    int signals; /* a signalfd */
+    bool has_exited, has_descendants;
+    int exit_status;   /* as a shell gives it */
+    int fatal_signal;  /* or 0 */
+    int64_t exited_ns; /* on CLOCK_MONOTONIC */
+    int interruption;  /* a signal that asked clprof to stop after the program had exited, or 0 */
+    char *link_folder;
+};
+
+/* Runs `argv` with the library preloaded and `session` in its environment. Call it before starting
+ * any thread: it blocks the signals that it handles. On failure `exit_status` says which kind. */
+bool program_start(struct program *program, char *const *argv, const char *library,
+                   const char *session, struct error *error);
+
+/* Sleeps until a signal comes or the time is up, forwards signals and reaps children. */
+void program_watch(struct program *program, int64_t timeout_ns);
+
+/* Why the dynamic linker will not preload into this program, as a sentence; or NULL. */
+const char *program_obstacle(const char *name);
+
+void program_close(struct program *program);

@@ -1,0 +1,90 @@
+/* The spool: the file between the drain and the ingest, TRACE.spool. It holds everything that the
+ * trace is made from until the trace is complete, so a trace can always be made from it again.
+ *
+ * It is a run of blocks, each a `spool_block` and `size` bytes. The first is the start. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define SPOOL_SUFFIX ".spool"
+#define SPOOL_MAGIC "clprof spool"
+
+enum spool_type {
+    SPOOL_START = 1,
+    SPOOL_PROCESS,
+    SPOOL_RECORDS,
+    SPOOL_MARK,
+    SPOOL_PROCESS_END,
+    SPOOL_NOTICE, /* a topic and a text, each with its NUL */
+    SPOOL_END,
+};
+
+enum { SPOOL_MAX_BLOCK_BYTES = 32 << 20 };
+
+struct spool_block {
+    uint32_t type, size;
+};
+
+/* Followed by the command line. Times are nanoseconds since `ticks`, here and below. */
+struct spool_start {
+    char magic[16];
+    uint32_t wire_version, function_count;
+    uint64_t ticks;
+    int64_t monotonic_ns, realtime_ns;
+    uint32_t ticks_from_counter, sample; /* `sample` is 0 for --calls-only */
+    int64_t from_ns, to_ns, max_size_bytes;
+    int64_t rank;
+    int64_t call_cost_ps; /* what recording a call adds to it */
+    char host[72];
+};
+
+/* Followed by the command line's words, each with its NUL. */
+struct spool_process {
+    uint32_t process;
+    int32_t pid, parent_pid, unused;
+    int64_t start_ns;
+};
+
+/* Followed by the ring's next records, as pack.h encodes them. */
+struct spool_records {
+    uint32_t process, ring;
+};
+
+/* Every record that was written before this moment has come. */
+struct spool_mark {
+    uint64_t ticks;
+    int64_t time_ns;
+    uint64_t lost_records; /* so far */
+};
+
+/* Comes after the mark that follows the process's last records. */
+struct spool_process_end {
+    uint64_t process, own_ticks;
+};
+
+enum stop_reason { STOP_NONE, STOP_DURATION, STOP_MAX_SIZE, STOP_DISK, STOP_REASON_COUNT };
+
+struct spool_end {
+    int64_t end_ns, stop_ns;
+    int32_t exit_status, signal;
+    uint32_t stop_reason, unused;
+};
+
+/* Appends a block of two parts to `out`. */
+void spool_add(struct buffer *out, enum spool_type type, const void *head, size_t head_size,
+               const void *rest, size_t rest_size);
+
+/* Reads blocks from a spool that may still be growing. Start with only `file` set. */
+struct spool_reader {
+    int file;
+    int64_t offset; /* of the next block */
+    struct buffer window;
+    size_t window_at;
+};
+
+enum spool_status { SPOOL_BLOCK, SPOOL_NO_MORE, SPOOL_DAMAGED };
+
+/* `*data` is valid until the next call, and need not be aligned. */
+enum spool_status spool_read(struct spool_reader *reader, struct spool_block *block,
+                             const char **data);

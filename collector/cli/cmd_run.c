@@ -1,0 +1,124 @@
+#include "base/units.h"
+#include "capture/recording.h"
+#include "cli/command.h"
+#include "cli/finish.h"
+#include "cli/install_path.h"
+#include "cli/message.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { OUTPUT, QUIET, SAMPLE, CALLS_ONLY, DELAY, DURATION, MAX_SIZE };
+
+/* An empty trace takes a good part of this. */
+enum { LEAST_MAX_SIZE_BYTES = 512 << 10, MOST_SAMPLE = 1000000000 };
+
+static bool blame(const char *option, struct error *error) {
+    return error_set(error, "--%s: %s", option, error->message);
+}
+
+static bool parse_options(const char *const *values, struct recording_options *options,
+                          struct error *error) {
+    int64_t sample = 1;
+    if (values[SAMPLE] && !units_parse_integer(values[SAMPLE], 1, MOST_SAMPLE, &sample, error))
+        return blame("sample", error);
+    if (values[SAMPLE] && values[CALLS_ONLY])
+        return error_set(error, "--sample cannot go with --calls-only, which times nothing");
+    options->sample = values[CALLS_ONLY] ? 0 : (unsigned)sample;
+    if (values[DELAY] && !units_parse_duration(values[DELAY], &options->delay_ns, error))
+        return blame("delay", error);
+    if (values[DURATION] && !units_parse_duration(values[DURATION], &options->duration_ns, error))
+        return blame("duration", error);
+    if (values[DURATION] && options->duration_ns == 0)
+        return error_set(error, "--duration must be more than 0");
+    if (values[MAX_SIZE] && !units_parse_bytes(values[MAX_SIZE], &options->max_size_bytes, error))
+        return blame("max-size", error);
+    if (values[MAX_SIZE] && options->max_size_bytes < LEAST_MAX_SIZE_BYTES)
+        return error_set(error, "--max-size must be at least %s",
+                         units_bytes(LEAST_MAX_SIZE_BYTES).text);
+    return true;
+}
+
+static void say(const char *text) {
+    message_print("%s", text);
+}
+
+static bool is_interrupted(void *context) {
+    struct program *program = context;
+    program_watch(program, 0);
+    return program->interruption != 0;
+}
+
+/* A shell ends a loop only if the command died of the signal. */
+static void die_of(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+}
+
+static int record(const struct invocation *invocation, const struct recording_options *options) {
+    struct error error;
+    struct destination destination;
+    if (!destination_claim(&destination, invocation->values[OUTPUT], options->argv[0], &error)) {
+        message_fail(&error);
+        return EXIT_CLPROF_FAILED;
+    }
+    struct program program;
+    struct ingest *ingest = recording_run(options, &destination, &program, &error);
+    bool is_stored = true;
+    if (ingest) {
+        is_stored =
+            finish_trace(ingest, &destination,
+                         &(struct finish_options){"complete", invocation->values[QUIET] != NULL,
+                                                  is_interrupted, &program});
+    } else {
+        message_fail(&error);
+        destination_close(&destination, false);
+    }
+    program_close(&program);
+    if (program.fatal_signal == SIGINT || program.interruption)
+        die_of(program.interruption ? program.interruption : SIGINT);
+    return is_stored || program.exit_status != 0 ? program.exit_status : EXIT_CLPROF_FAILED;
+}
+
+static int run(const struct invocation *invocation) {
+    struct error error;
+    struct recording_options options = {.argv = invocation->operands, .say = say};
+    if (!parse_options(invocation->values, &options, &error))
+        return command_misuse(invocation, "%s", error.message);
+    char *library = install_path(CLPROF_LIBRARY, &error);
+    if (!library) {
+        message_fail(&error);
+        return EXIT_CLPROF_FAILED;
+    }
+    options.library = library;
+    int status = record(invocation, &options);
+    free(library);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[--] PROGRAM [ARG...]",
+    .summary = "Run a program and record its OpenCL calls and commands",
+    .example = "clprof run -o blur.clprof ./blur photo.png",
+    .options =
+        {
+            [OUTPUT] = {"output", 'o', "FILE",
+                        "write here; %p is the process id, %h the host, %r the rank"},
+            [QUIET] = {"quiet", 'q', NULL, "print warnings only, and no summary"},
+            [SAMPLE] = {"sample", 0, "N", "time one in N launches of each kernel"},
+            [CALLS_ONLY] = {"calls-only", 0, NULL,
+                            "time no command: leave queues and events alone"},
+            [DELAY] = {"delay", 0, "T", "begin recording after this time, such as 1.5s"},
+            [DURATION] = {"duration", 0, "T", "record for this long; the program goes on"},
+            [MAX_SIZE] = {"max-size", 0, "BYTES", "stop recording at this size, such as 500MiB"},
+        },
+    .min_operands = 1,
+    .max_operands = INT_MAX,
+    .runs_a_program = true,
+    .run = run,
+};
