@@ -139,12 +139,12 @@ static struct buffer *start_name(struct tracks *tracks) {
 
 static void append_command(struct buffer *name, const char *command) {
     const char *slash = command[0] == '\'' ? NULL : memrchr(command, '/', strcspn(command, " "));
-    const char *shown = slash && slash[1] ? slash + 1 : *command ? command : "Process";
+    const char *shown = slash && slash[1] ? slash + 1 : command;
     size_t size = strnlen(shown, COMMAND_SHOWN_BYTES);
     while (size > 0 && (shown[size] & 0xc0) == 0x80)
         size--;
     buffer_append(name, shown, size);
-    buffer_append_text(name, shown[size] ? "..." : "");
+    buffer_append_text(name, shown[size] ? "..." : *shown ? "" : "Process");
 }
 
 static struct group *name_process(struct tracks *tracks, const struct catalog_process *process) {
