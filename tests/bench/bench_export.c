@@ -4,16 +4,12 @@
 #include "base/alloc.h"
 #include "base/monotonic.h"
 #include "base/units.h"
+#include "bench/bench.h"
 #include "export/export.h"
 #include "store/arguments.h"
 #include "store/writer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* Each round makes these calls, and every enqueue is a command too. */
 static const struct workload {
@@ -33,15 +29,6 @@ struct generator {
     int64_t calls, commands, now_ns;
     bool has_wait_lists;
 };
-
-static struct error error;
-
-static void require(bool ok) {
-    if (ok)
-        return;
-    fprintf(stderr, "bench_export: %s\n", error.message);
-    exit(EXIT_FAILURE);
-}
 
 static int64_t declare(struct writer *writer, const char *name, const char *parameters) {
     int64_t id = writer_intern(writer, name);
@@ -166,10 +153,6 @@ static void generate(const char *path, const struct workload *workload, int64_t 
     buffer_free(&generator.arguments);
 }
 
-static double seconds(struct timeval time) {
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static void measure(const char *trace_path, const char *path, const struct workload *workload) {
     int64_t start_ns = monotonic_ns();
     struct trace *trace = trace_open(trace_path, &error);
@@ -182,19 +165,9 @@ static void measure(const char *trace_path, const char *path, const struct workl
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%-30s %-5s %9.2f %9.2f %9.0f %9.1f\n", workload->name, strrchr(path, '.') + 1,
-           millions / wall_s, millions / (seconds(usage.ru_utime) + seconds(usage.ru_stime)),
+           millions / wall_s, millions / cpu_seconds(&usage),
            (double)result.file_bytes / (double)result.slices, (double)usage.ru_maxrss / 1000);
     unlink(path);
-}
-
-/* True in a new process, which has its own peak of memory. The parent waits for it. */
-static bool in_child(void) {
-    fflush(stdout);
-    pid_t child = fork();
-    int status = 1;
-    if (child != 0 && (waitpid(child, &status, 0) != child || status != 0))
-        exit(EXIT_FAILURE);
-    return child == 0;
 }
 
 int main(int argc, char **argv) {
@@ -207,12 +180,12 @@ int main(int argc, char **argv) {
            "B/slice", "peak MB");
     static const char *const outputs[] = {"out.json", "out.json.gz"};
     for (size_t i = 0; i < COUNT_OF(workloads); i++) {
-        if (in_child()) {
+        if (in_child(NULL)) {
             generate("in.clprof", &workloads[i], millions * 1000000);
             return EXIT_SUCCESS;
         }
         for (size_t j = 0; j < COUNT_OF(outputs); j++) {
-            if (in_child()) {
+            if (in_child(NULL)) {
                 measure("in.clprof", outputs[j], &workloads[i]);
                 return EXIT_SUCCESS;
             }

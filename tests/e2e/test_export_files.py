@@ -146,8 +146,8 @@ def test_a_corrupt_row_leaves_the_old_file(tmp_path, old, damage):
 
 @pytest.fixture
 def huge(tmp_path):
-    """Small on disk, but its export is 760 MiB."""
-    return many_calls(tmp_path / "app.clprof", 40_000, "x" * 20_000)
+    """Small on disk, but its export is 4 GB, which takes long enough to be interrupted."""
+    return many_calls(tmp_path / "app.clprof", 40_000, "x" * 100_000)
 
 
 def stop_while_writing(process):
@@ -181,10 +181,12 @@ def test_an_interrupted_export_leaves_the_old_file(huge, old, number):
 @pytest.mark.skipif(bool(SANITIZE), reason="too slow under a sanitizer; the plain build runs it")
 def test_a_long_export_shows_progress_and_says_how_to_make_it_smaller(huge):
     terminal, its_end = pty.openpty()
-    with subprocess.Popen([CLPROF, "export", huge, "-o", "/dev/null"], stderr=its_end) as process:
-        stop_while_writing(process)
-        time.sleep(0.4)
-        process.send_signal(signal.SIGCONT)
+    command = [CLPROF, "export", huge, "-o", "-", "--to", "0.8ms"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end) as process:
+        process.stdout.read(1)
+        time.sleep(0.4)  # the bar shows only for work that lasts
+        while process.stdout.read(1 << 20):
+            pass
     os.write(its_end, b"the end")
     shown = b""
     while not shown.endswith(b"the end"):
