@@ -1,4 +1,4 @@
-"""Intel's inputs, from its binaries and from its real driver. Sanitizers: asan"""
+"""Intel's inputs, from its binaries and its queries. Sanitizers: asan"""
 
 from support.occupancy import COMPUTE_UNITS, DATA, Recording, pick
 
