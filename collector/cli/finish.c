@@ -27,11 +27,12 @@ static bool store(struct ingest *ingest, const struct finish_options *options,
     struct progress progress = {report, &stage};
     struct writer *writer = ingest_finish(ingest, &progress, error);
     progress_bar_clear(&stage.bar);
-    if (!writer || !occupancy_step(writer_trace(writer), options->is_quiet, error))
-        return false;
+    stage.bar = progress_bar_start("Counting registers");
+    bool ok = writer && occupancy_step(writer_trace(writer), &progress, error);
+    progress_bar_clear(&stage.bar);
     stage.bar = progress_bar_start("Adding it up");
-    bool ok = analysis_store(writer_trace(writer), &progress, error) &&
-              writer_finish(writer, options->state, error);
+    ok = ok && analysis_store(writer_trace(writer), &progress, error) &&
+         writer_finish(writer, options->state, error);
     progress_bar_clear(&stage.bar);
     return ok;
 }

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "cli/install_path.h"
 #include "cli/message.h"
-#include "cli/progress_bar.h"
 
 #include <stdlib.h>
 
@@ -17,14 +16,11 @@ static int64_t time_limit_ns(void) {
     return limit_ns;
 }
 
-bool occupancy_step(struct trace *trace, bool is_quiet, struct error *error) {
+bool occupancy_step(struct trace *trace, const struct progress *progress, struct error *error) {
     struct error missing;
     char *program = install_path(CLPROF_PRIVATE_DIR "/clprof-rebuild", &missing);
     struct rebuild_settings settings = {program, time_limit_ns()};
-    struct progress_bar bar = progress_bar_start("Counting registers");
-    struct progress progress = {progress_bar_update, &bar};
-    bool ok = occupancy_record(trace, &settings, is_quiet ? NULL : &progress, error);
-    progress_bar_clear(&bar);
+    bool ok = occupancy_record(trace, &settings, progress, error);
     free(program);
     return ok;
 }

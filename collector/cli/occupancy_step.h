@@ -2,6 +2,7 @@
  * limit from the environment. */
 #pragma once
 
+#include "base/progress.h"
 #include "store/trace.h"
 
-bool occupancy_step(struct trace *trace, bool is_quiet, struct error *error);
+bool occupancy_step(struct trace *trace, const struct progress *progress, struct error *error);
