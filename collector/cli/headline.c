@@ -6,11 +6,19 @@
 
 #include <inttypes.h>
 
+/* The command without its program's folder, unless that is quoted. */
+static const char *without_folder(const char *command) {
+    const char *slash = memrchr(command, '/', strcspn(command, " '"));
+    return slash ? slash + 1 : command;
+}
+
 static void append_command(const struct catalog_run *run, const struct terminal *terminal,
                            struct buffer *out) {
     struct buffer whole = {0}, shown = {0};
     buffer_append_text(&whole, *run->command ? "clprof: " : "clprof");
-    text_append_printable(&whole, run->command, strlen(run->command), false);
+    bool fits = whole.size + strlen(run->command) <= (size_t)terminal->width;
+    const char *command = fits ? run->command : without_folder(run->command);
+    text_append_printable(&whole, command, strlen(command), false);
     terminal_append_shortened(terminal, &shown, buffer_text(&whole), terminal->width);
     terminal_append(terminal, out, STYLE_TITLE, buffer_text(&shown));
     buffer_append_byte(out, '\n');

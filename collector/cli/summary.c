@@ -90,33 +90,48 @@ static void append_footer(const struct analysis *analysis, const struct terminal
 }
 
 static bool append_glances(struct analysis *analysis, const struct terminal *terminal,
-                           struct buffer *out, struct error *error) {
+                           size_t most_rows, struct buffer *out, struct error *error) {
     for (size_t i = 0; i < COUNT_OF(glances); i++) {
         struct table *table = section_table(section_find(glances[i].section), analysis, error);
         if (!table)
             return false;
+        size_t rows = glances[i].rows;
         if (table->rows.count) {
-            buffer_append_byte(out, '\n');
-            table_append_text(table, terminal, DETAIL_GLANCE, glances[i].rows, out);
+            buffer_append_text(out, most_rows == SIZE_MAX ? "\n" : "");
+            table_append_text(table, terminal, DETAIL_GLANCE,
+                              rows != SIZE_MAX && rows > most_rows ? most_rows : rows, out);
         }
         table_free(table);
     }
     return true;
 }
 
+static int count_lines(const struct buffer *text) {
+    int lines = 0;
+    for (size_t i = 0; i < text->size; i++)
+        lines += text->data[i] == '\n';
+    return lines;
+}
+
 static bool print_all(struct analysis *analysis, struct error *error) {
+    /* On a short screen the blank lines between the tables go first, and then their last rows. */
+    static const size_t most_rows[] = {SIZE_MAX, 5, 3, 2, 1};
     struct terminal terminal = terminal_detect(stderr);
     terminal.width = terminal.width < WIDEST ? terminal.width : WIDEST;
     struct buffer out = {0};
-    buffer_append_byte(&out, '\n');
-    headline_append(analysis, &terminal, &out);
-    bool ok = (analysis->statistics.budget.call_count == 0 ||
-               append_shares(analysis, &terminal, &out, error)) &&
-              append_glances(analysis, &terminal, &out, error);
-    if (ok) {
+    bool ok = true, fits = false;
+    for (size_t i = 0; ok && !fits && i < COUNT_OF(most_rows); i++) {
+        out.size = 0;
+        buffer_append_byte(&out, '\n');
+        headline_append(analysis, &terminal, &out);
+        ok = (analysis->statistics.budget.call_count == 0 ||
+              append_shares(analysis, &terminal, &out, error)) &&
+             append_glances(analysis, &terminal, most_rows[i], &out, error);
         append_footer(analysis, &terminal, &out);
-        fwrite(out.data, 1, out.size, stderr);
+        fits = count_lines(&out) <= terminal.height;
     }
+    if (ok)
+        fwrite(out.data, 1, out.size, stderr);
     buffer_free(&out);
     return ok;
 }
@@ -125,10 +140,15 @@ static bool print_notices(struct analysis *analysis, struct error *error) {
     struct table *table = section_table(section_find("notices"), analysis, error);
     if (!table)
         return false;
-    int text = table_find_column(table, "text");
-    for (size_t i = 0; i < table->rows.count; i++)
-        if (table->rows.items[i].data[text].is_known)
-            message_print("%s", table->rows.items[i].data[text].text);
+    int topic = table_find_column(table, "topic"), text = table_find_column(table, "text");
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct datum *data = table->rows.items[i].data;
+        /* What the user asked for is no warning. */
+        bool was_asked =
+            strcmp(data[topic].text, "sample") == 0 || strcmp(data[topic].text, "calls_only") == 0;
+        if (data[text].is_known && !was_asked)
+            message_print("%s", data[text].text);
+    }
     table_free(table);
     return true;
 }

@@ -3,5 +3,5 @@
 
 #include "base/error.h"
 
-/* The summary fits a screen. With `is_quiet`, only the trace's notices are printed. */
+/* The summary fits a screen. With `is_quiet`, only the notices that warn are printed. */
 bool summary_print(const char *path, bool is_quiet, struct error *error);

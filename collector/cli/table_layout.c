@@ -103,20 +103,26 @@ static void squeeze(struct layout *layout) {
     }
 }
 
-/* Gives the spare room to the text that was cut, from the left. */
-static void widen(struct layout *layout, int first_width) {
-    struct column_layout *first = NULL;
-    for (size_t i = 0; i < layout->table->column_count; i++) {
-        struct column_layout *column = &layout->columns[i];
-        if (column->placement != PLACEMENT_COLUMN)
-            continue;
-        first = first ? first : column;
-        int extra = smaller(layout->full_widths[i] - column->width, layout->room);
+static void widen(struct layout *layout, size_t index, int width) {
+    struct column_layout *column = &layout->columns[index];
+    int extra = smaller(width - column->width, layout->room);
+    if (column->placement == PLACEMENT_COLUMN && extra > 0) {
         column->width += extra;
         layout->room -= extra;
     }
-    if (first && first->width < first_width)
-        first->width += smaller(first_width - first->width, layout->room);
+}
+
+/* The text that was cut comes first, from the left. */
+static void spend_spare_room(struct layout *layout, const struct layout_limits *limits) {
+    const struct table *table = layout->table;
+    for (size_t i = 0; i < table->column_count; i++)
+        widen(layout, i, layout->full_widths[i]);
+    bool is_first = true;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (is_first || !column_is_text(&table->columns[i]))
+            widen(layout, i, is_first ? limits->first_width : limits->number_width);
+        is_first &= layout->columns[i].placement != PLACEMENT_COLUMN;
+    }
 }
 
 struct column_layout *table_layout(const struct table *table, const struct layout_limits *limits) {
@@ -135,7 +141,7 @@ struct column_layout *table_layout(const struct table *table, const struct layou
     for (int optional = 0; optional <= most_optional; optional++)
         admit(&layout, optional);
     squeeze(&layout);
-    widen(&layout, limits->first_width);
+    spend_spare_room(&layout, limits);
     free(layout.full_widths);
     return layout.columns;
 }

@@ -22,7 +22,9 @@ struct layout_limits {
     int width;
     size_t rows;       /* only the first so many are shown */
     int most_optional; /* columns that are more optional are not wanted */
-    int first_width;   /* of the first column, at least, if there is room */
+    /* So that several tables line up: the least widths of the first column and of numbers, if there
+     * is room. */
+    int first_width, number_width;
 };
 
 /* Returns one for each column, for the caller to free. */

@@ -11,7 +11,8 @@ enum {
     UNDER_ROW_INDENT = LAYOUT_INDENT + 2,
     BRIEF_PARAGRAPH_LINES = 15,
     GLANCE_MOST_OPTIONAL = 2,
-    GLANCE_FIRST_WIDTH = 24,
+    GLANCE_FIRST_WIDTH = 26,
+    GLANCE_NUMBER_WIDTH = 8,
 };
 
 struct printer {
@@ -161,6 +162,7 @@ bool table_append_text(const struct table *table, const struct terminal *termina
         .rows = table->rows.count < most_rows ? table->rows.count : most_rows,
         .most_optional = is_glance ? GLANCE_MOST_OPTIONAL : INT_MAX,
         .first_width = is_glance ? GLANCE_FIRST_WIDTH : 0,
+        .number_width = is_glance ? GLANCE_NUMBER_WIDTH : 0,
     };
     struct printer printer = {.table = table,
                               .terminal = terminal,

@@ -17,11 +17,10 @@ static const char *variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
-static int detect_width(int descriptor) {
+static int detect_width(int descriptor, struct winsize size) {
     struct error ignored;
-    struct winsize size;
     int64_t width = isatty(descriptor) ? USUAL_WIDTH : TERMINAL_UNLIMITED;
-    if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+    if (size.ws_col > 0)
         width = size.ws_col;
     const char *columns = variable("COLUMNS");
     if (columns)
@@ -38,8 +37,11 @@ static bool detect_unicode(void) {
 
 struct terminal terminal_detect(FILE *stream) {
     const char *type = variable("TERM");
+    struct winsize size = {0};
+    ioctl(fileno(stream), TIOCGWINSZ, &size);
     return (struct terminal){
-        .width = detect_width(fileno(stream)),
+        .width = detect_width(fileno(stream), size),
+        .height = size.ws_row ? size.ws_row : TERMINAL_UNLIMITED,
         .has_color =
             isatty(fileno(stream)) && !variable("NO_COLOR") && type && strcmp(type, "dumb") != 0,
         .has_unicode = detect_unicode(),

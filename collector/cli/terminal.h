@@ -9,7 +9,8 @@
 enum { TERMINAL_UNLIMITED = 1 << 20 };
 
 struct terminal {
-    int width; /* in columns; TERMINAL_UNLIMITED for a file or pipe, unless COLUMNS is set */
+    int width;  /* in columns; TERMINAL_UNLIMITED for a file or pipe, unless COLUMNS is set */
+    int height; /* in lines; TERMINAL_UNLIMITED if it is not known */
     bool has_color, has_unicode;
 };
 

@@ -6,7 +6,7 @@
 
 static const struct column longest_columns[] = {
     COLUMN("command_id", NULL, NUMBER),
-    COLUMN("name", "Command", TEXT, .optional = 3),
+    COLUMN("name", NULL, TEXT),
     COLUMN("direction", NULL, TEXT),
     COLUMN(NULL, "Direction", TEXT),
     COLUMN("source_device_id", NULL, NUMBER),

@@ -192,7 +192,7 @@ static const struct column occupancy_columns[] = {
     COLUMN("units", NULL, COUNT),
     COLUMN("groups_per_unit", "Per unit", COUNT, .optional = 6),
     COLUMN("occupancy", "Occupancy", FRACTION),
-    COLUMN("launch_occupancy", "Launch", FRACTION),
+    COLUMN("launch_occupancy", "This grid", FRACTION),
     COLUMN("occupancy_basis", NULL, TEXT),
     COLUMN("limiter", "Limiter", TEXT, .optional = 2),
     COLUMN("load_balance", "Balance", FRACTION),

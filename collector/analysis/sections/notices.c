@@ -50,12 +50,11 @@ static void derive_from_state(const struct catalog_run *run, struct table *table
 
 static void derive_from_rows(const struct analysis *analysis, struct table *table) {
     const struct time_budget *budget = &analysis->statistics.budget;
-    if (budget->timing_counts[TIMING_UNFINISHED] > 0)
-        derive(table, "unfinished", "Commands that were not seen to finish, and have no time: %s.",
-               units_count(budget->timing_counts[TIMING_UNFINISHED]).text);
-    if (budget->timing_counts[TIMING_UNAVAILABLE] > 0)
-        derive(table, "timing", "Commands for which the driver gave no usable time: %s.",
-               units_count(budget->timing_counts[TIMING_UNAVAILABLE]).text);
+    int64_t unfinished = budget->timing_counts[TIMING_UNFINISHED];
+    if (unfinished > 0)
+        derive(table, "unfinished", "%s %s no time: the recording ended before %s seen to finish.",
+               units_count(unfinished).text, unfinished == 1 ? "command has" : "commands have",
+               unfinished == 1 ? "it was" : "they were");
     if (analysis->catalog->threads.count == 0 && budget->call_count == 0)
         derive(table, "empty",
                "No OpenCL call was recorded. 'clprof doctor' shows what can be recorded here.");

@@ -81,8 +81,8 @@ static const struct column direction_columns[] = {
     COLUMN("source_device", "From", TEXT),
     DEVICE_COLUMNS,
     AMOUNT_COLUMNS,
-    COLUMN("hidden_ns", "Hidden", DURATION, .optional = 2),
-    COLUMN("hidden_share", "Hidden share", FRACTION, .optional = 1),
+    COLUMN("hidden_ns", "Hidden time", DURATION, .optional = 3),
+    COLUMN("hidden_share", "Hidden", FRACTION, .optional = 1),
     COLUMN("zero_copy", NULL, FLAG),
 };
 
@@ -124,6 +124,8 @@ static bool fill_directions(struct analysis *analysis, struct table *table, stru
             ->place.command_id = total->longest_command_id;
         amount_add(&zero_copy_bytes, total->is_zero_copy ? total->bytes : 0);
     }
+    if (!table_column_is_empty(table, (size_t)table_find_column(table, "hidden_share")))
+        table_add_note(table, "Hidden: while a kernel ran on the device too.");
     if (zero_copy_bytes)
         table_add_note(table, "Zero-copy: commands on %s that had nothing to move.",
                        units_bytes(zero_copy_bytes).text);
