@@ -1,5 +1,6 @@
 # Each fuzz_NAME.c is a libFuzzer target, and tests/data/NAME holds its seeds, if it has any.
 #
+#   apt-get install clang libclang-rt-dev
 #   cmake --preset fuzz && cmake --build --preset fuzz
 #   mkdir -p build/corpus
 #   build/fuzz/tests/bin/fuzz_amd_binary -malloc_limit_mb=1000000 build/corpus tests/data/amd_binary
