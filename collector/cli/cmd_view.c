@@ -1,0 +1,46 @@
+/* clprof view: hands a trace to the viewer, a program of its own so that clprof needs no GTK. */
+#include "base/alloc.h"
+#include "cli/install_path.h"
+#include "cli/message.h"
+#include "cli/trace_operand.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool has_display(void) {
+    const char *x11 = getenv("DISPLAY"), *wayland = getenv("WAYLAND_DISPLAY");
+    return (x11 && *x11) || (wayland && *wayland);
+}
+
+static int run(const struct invocation *invocation) {
+    struct trace *trace = trace_operand_open(invocation->operands[0]);
+    /* With a display, the window says what is wrong too, and offers to open another file. */
+    if (!trace && !has_display())
+        return EXIT_FAILURE;
+    const char *named = trace ? trace_path(trace) : invocation->operands[0];
+    char *path = named ? alloc_format("%s%s", named[0] == '-' ? "./" : "", named) : NULL;
+    trace_close(trace);
+    struct error error;
+    char *viewer = install_path("bin/clprof-viewer", &error);
+    if (viewer) {
+        execl(viewer, viewer, path, (char *)NULL);
+        error_set_errno(&error, "cannot start %s", viewer);
+        message_fail(&error);
+    } else {
+        message_print("the viewer is not installed. It needs GTK 4.8 and libadwaita 1.2: install "
+                      "them (on Debian, libgtk-4-dev and libadwaita-1-dev) and build clprof again. "
+                      "'clprof report' and 'clprof export' work without it.");
+    }
+    free(viewer);
+    free(path);
+    return EXIT_FAILURE;
+}
+
+const struct command view_command = {
+    .name = "view",
+    .operands = "[TRACE]",
+    .summary = "Show a trace in a window",
+    .example = "clprof view app.clprof",
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,7 @@
+if(TARGET viewer)
+  add_executable(viewer_probe probe.c)
+  target_link_libraries(viewer_probe PRIVATE viewer)
+  add_executable(drag_source drag_source.c)
+  target_link_libraries(drag_source PRIVATE PkgConfig::ADWAITA)
+endif()
+clprof_pytest(gui)

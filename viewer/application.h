@@ -1,0 +1,7 @@
+/* The viewer as an application: its menu's actions, its shortcuts and its one window. */
+#pragma once
+
+#include "window.h"
+
+/* Once it runs, it opens a window on `path`, which is borrowed and may be NULL. */
+GtkApplication *application_new(const char *path);

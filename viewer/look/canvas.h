@@ -1,0 +1,29 @@
+/* Opaque pixels in memory. A timeline has tens of thousands of rectangles in a frame, which cost
+ * far less filled here, and shown as one texture, than as render nodes. Coordinates are device
+ * pixels. */
+#pragma once
+
+#include "look/palette.h"
+
+struct canvas {
+    rgb *pixels;
+    int width, height, scale;
+    int clip_top, clip_bottom; /* nothing is drawn outside these rows */
+};
+
+/* The size is in logical pixels. The pixels start undefined. */
+struct canvas canvas_new(int width, int height, int scale);
+
+/* Takes the canvas's pixels. */
+GdkTexture *canvas_finish(struct canvas *canvas);
+
+/* All of these leave out `right` and `bottom`, and clip. */
+void canvas_fill(struct canvas *canvas, int left, int top, int right, int bottom, rgb color);
+void canvas_repeat_line(struct canvas *canvas, const rgb *line, int top, int bottom);
+
+/* A box with an edge and a pattern. `strength` below 1 fades it. */
+void canvas_span(struct canvas *canvas, const struct palette *palette, struct span_paint paint,
+                 double strength, GdkRectangle box);
+
+/* A triangle that points down from its base at `top`. */
+void canvas_wedge(struct canvas *canvas, int x, int top, int size, rgb color);

@@ -1,0 +1,28 @@
+/* Figures and a trace's text, as the viewer shows them. Any thread may call these. */
+#pragma once
+
+#include "analysis/table.h"
+#include "base/units.h"
+
+/* Both give printable UTF-8 of bounded length, for the caller to g_free. It is never markup. */
+char *format_line(const char *text);
+char *format_paragraph(const char *text); /* keeps its lines */
+
+struct unit_text format_duration(int64_t ns); /* "12.3 µs" */
+
+/* A moment, exact to `step_ns`, in the unit that suits `scale_ns`: "1.234 56 s". */
+struct unit_text format_moment(int64_t ns, int64_t scale_ns, int64_t step_ns);
+
+struct unit_text format_share(double share);        /* "12.5%" */
+struct unit_text format_bandwidth(double gb_per_s); /* "11.2 GB/s" */
+
+struct unit_text format_bytes(double bytes);
+struct unit_text format_round(double number); /* with no needless zeros: "0.05", "200" */
+
+/* "H→D"; NULL for DIRECTION_NONE. */
+const char *format_direction(enum direction direction);
+
+/* The part of a function's name after "cl" or "clEnqueue". Other names stay whole. */
+const char *format_without_prefix(const char *name);
+
+char *format_datum(const struct column *column, const struct datum *datum);

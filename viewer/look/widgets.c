@@ -1,0 +1,105 @@
+#include "look/widgets.h"
+
+#include "look/canvas.h"
+
+#include <math.h>
+
+GtkWidget *built_root(GtkBuilder *builder) {
+    GObject *root = g_object_ref(gtk_builder_get_object(builder, "root"));
+    g_object_force_floating(root);
+    return GTK_WIDGET(root);
+}
+
+GtkWidget *text_label(const char *text, const char *css_class) {
+    GtkWidget *label = gtk_label_new(text);
+    gtk_label_set_xalign(GTK_LABEL(label), 0);
+    gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_END);
+    if (css_class)
+        gtk_widget_add_css_class(label, css_class);
+    return label;
+}
+
+void box_empty(GtkBox *box) {
+    for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
+        gtk_box_remove(box, child);
+}
+
+void widget_set_accessible_name(void *widget, const char *name) {
+    gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
+/* It only repeats what the text beside it says. */
+static GtkWidget *decoration_new(int width, int height) {
+    return g_object_new(GTK_TYPE_DRAWING_AREA, "content-width", width, "content-height", height,
+                        "valign", GTK_ALIGN_CENTER, "accessible-role",
+                        GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
+}
+
+static void draw_bar(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *context) {
+    const struct bar_part *parts = context;
+    struct palette palette = palette_of(GTK_WIDGET(area));
+    double radius = fmin(height / 2.0, 6), x = 0;
+    for (int corner = 0; corner < 4; corner++)
+        cairo_arc(cairo, corner == 0 || corner == 3 ? width - radius : radius,
+                  corner < 2 ? height - radius : radius, radius, corner * G_PI / 2,
+                  (corner + 1) * G_PI / 2);
+    cairo_clip(cairo);
+    rgb_set_source(cairo, palette.ink, 0.08);
+    cairo_paint(cairo);
+    for (int i = 0; i < BAR_MAX_PARTS; i++) {
+        if (!(parts[i].share > 0))
+            continue;
+        double length = fmax(round(fmin(parts[i].share, 1) * width), 2);
+        rgb_set_source(cairo, palette_get(&palette, parts[i].color), 1);
+        cairo_rectangle(cairo, x, 0, length - (length > 3), height);
+        cairo_fill(cairo);
+        x += length;
+    }
+}
+
+GtkWidget *bar_new(int width, int height) {
+    GtkWidget *bar = decoration_new(width, height);
+    bar_set(bar, NULL, 0);
+    return bar;
+}
+
+void bar_set(GtkWidget *bar, const struct bar_part *parts, size_t count) {
+    struct bar_part *copy = g_new0(struct bar_part, BAR_MAX_PARTS);
+    for (size_t i = 0; i < MIN(count, BAR_MAX_PARTS); i++)
+        copy[i] = parts[i];
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(bar), draw_bar, copy, g_free);
+}
+
+struct swatch {
+    palette_color color;
+    enum pattern pattern;
+};
+
+static void draw_swatch(GtkDrawingArea *area, cairo_t *cairo, int width, int height,
+                        void *context) {
+    const struct swatch *swatch = context;
+    struct palette palette = palette_of(GTK_WIDGET(area));
+    struct canvas canvas = canvas_new(width, height, gtk_widget_get_scale_factor(GTK_WIDGET(area)));
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        (unsigned char *)canvas.pixels, CAIRO_FORMAT_ARGB32, canvas.width, canvas.height,
+        canvas.width * (int)sizeof(rgb));
+    static const cairo_user_data_key_t pixels_key;
+    cairo_surface_set_user_data(surface, &pixels_key, canvas.pixels, g_free);
+    canvas_fill(&canvas, 0, 0, canvas.width, canvas.height, 0);
+    canvas_span(&canvas, &palette,
+                (struct span_paint){palette_get(&palette, swatch->color), swatch->pattern}, 1,
+                (GdkRectangle){0, 0, canvas.width, canvas.height});
+    cairo_surface_mark_dirty(surface);
+    cairo_surface_set_device_scale(surface, canvas.scale, canvas.scale);
+    cairo_set_source_surface(cairo, surface, 0, 0);
+    cairo_paint(cairo);
+    cairo_surface_destroy(surface);
+}
+
+GtkWidget *swatch_new(palette_color color, enum pattern pattern) {
+    GtkWidget *area = decoration_new(20, 14);
+    gtk_drawing_area_set_draw_func(
+        GTK_DRAWING_AREA(area), draw_swatch,
+        g_memdup2(&(struct swatch){color, pattern}, sizeof(struct swatch)), g_free);
+    return area;
+}

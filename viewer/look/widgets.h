@@ -1,0 +1,34 @@
+/* Small widgets that several pages use. */
+#pragma once
+
+#include "look/palette.h"
+
+#define RESOURCE(name) "/org/clprof/Viewer/" name
+
+/* An object of a layout file. */
+static inline void *built(GtkBuilder *builder, const char *id) {
+    return gtk_builder_get_object(builder, id);
+}
+
+/* The layout's widget "root", with a floating reference as if it were new. */
+GtkWidget *built_root(GtkBuilder *builder);
+
+/* Left-aligned plain text that gives way with an ellipsis. `css_class` may be NULL. */
+GtkWidget *text_label(const char *text, const char *css_class);
+
+void box_empty(GtkBox *box);
+void widget_set_accessible_name(void *widget, const char *name);
+
+struct bar_part {
+    double share;
+    palette_color color;
+};
+
+enum { BAR_MAX_PARTS = 8 };
+
+/* A horizontal bar, filled from the left with its parts. */
+GtkWidget *bar_new(int width, int height);
+void bar_set(GtkWidget *bar, const struct bar_part *parts, size_t count);
+
+/* A sample of how the timeline draws something. */
+GtkWidget *swatch_new(palette_color color, enum pattern pattern);

@@ -1,0 +1,355 @@
+#include "model/document.h"
+
+#include "look/format.h"
+
+/* A growing trace is read again this often, and less often if reading it takes long. */
+enum { REFRESH_MS = 500, FIGURES_REFRESH_MS = 1500, REST_FACTOR = 8 };
+
+G_DEFINE_FINAL_TYPE(Document, document, G_TYPE_OBJECT) // NOLINT
+
+static guint changed_signal;
+
+static void announce(Document *document, unsigned changes) {
+    g_signal_emit(document, changed_signal, 0, changes);
+}
+
+void document_fail(Document *document, const struct error *error) {
+    g_free(document->failure);
+    document->failure = format_paragraph(error->message);
+    announce(document, CHANGE_FAILURE);
+}
+
+static bool has_succeeded(struct job *job) {
+    if (!job->ok)
+        document_fail(job->owner, &job->error);
+    return job->ok;
+}
+
+/* One shape of job serves everything that the document loads. */
+struct load_job {
+    struct job job;
+    int64_t submitted_us;
+    bool must_reindex;
+    struct time_range range;
+    struct outline *outline;
+    struct memory_graphs *memory;
+    struct report *report;
+};
+
+static void clear_load(struct job *job) {
+    struct load_job *load = (struct load_job *)job;
+    outline_unref(load->outline);
+    memory_graphs_free(load->memory);
+    report_unref(load->report);
+}
+
+static int64_t rest_us(const struct load_job *load, int least_ms) {
+    return MAX(least_ms * 1000, (g_get_monotonic_time() - load->submitted_us) * REST_FACTOR);
+}
+
+static bool run_memory(struct job *job, struct source *source) {
+    struct load_job *load = (struct load_job *)job;
+    load->memory =
+        memory_graphs_load(source->trace, load->outline->catalog, &job->progress, &job->error);
+    return load->memory;
+}
+
+static void finish_memory(struct job *job) {
+    Document *document = job->owner;
+    document->memory_job = NULL;
+    if (!has_succeeded(job))
+        return;
+    struct memory_graphs *old = document->memory;
+    document->memory = g_steal_pointer(&((struct load_job *)job)->memory);
+    announce(document, CHANGE_MEMORY);
+    memory_graphs_free(old);
+}
+
+static bool run_report(struct job *job, struct source *source) {
+    struct load_job *load = (struct load_job *)job;
+    load->report = report_load(source->trace, load->range, &job->progress, &job->error);
+    return load->report;
+}
+
+static void finish_report(struct job *job) {
+    struct load_job *load = (struct load_job *)job;
+    Document *document = job->owner;
+    bool is_whole = job == document->whole_job;
+    *(is_whole ? &document->whole_job : &document->range_job) = NULL;
+    document->next_figures_us = g_get_monotonic_time() + rest_us(load, FIGURES_REFRESH_MS);
+    if (!has_succeeded(job))
+        return;
+    struct report **report = is_whole ? &document->whole_report : &document->range_report;
+    report_unref(*report);
+    *report = g_steal_pointer(&load->report);
+    announce(document, CHANGE_REPORT);
+}
+
+static struct job *load_report(Document *document, struct time_range range) {
+    static const struct job_type type = {sizeof(struct load_job), run_report, finish_report,
+                                         clear_load, false};
+    struct load_job *load = job_new(&type, document);
+    load->submitted_us = g_get_monotonic_time();
+    load->range = range;
+    return worker_submit(document->slow, load);
+}
+
+static void load_figures(Document *document) {
+    static const struct job_type type = {sizeof(struct load_job), run_memory, finish_memory,
+                                         clear_load, false};
+    job_cancel(&document->memory_job);
+    job_cancel(&document->whole_job);
+    job_cancel(&document->range_job);
+    struct load_job *load = job_new(&type, document);
+    load->outline = outline_ref(document->outline);
+    document->memory_job = worker_submit(document->slow, load);
+    if (document->has_range)
+        document->range_job = load_report(document, document->range);
+    document->whole_job = load_report(document, WHOLE_RUN);
+}
+
+static void load_outline(Document *document, bool must_reindex);
+
+static gboolean refresh(void *context) {
+    Document *document = context;
+    document->refresh_timer = 0;
+    load_outline(document, false);
+    return G_SOURCE_REMOVE;
+}
+
+static bool run_outline(struct job *job, struct source *source) {
+    struct load_job *load = (struct load_job *)job;
+    load->outline = outline_load(source, load->must_reindex, &job->progress, &job->error);
+    return load->outline;
+}
+
+static void finish_outline(struct job *job) {
+    struct load_job *load = (struct load_job *)job;
+    Document *document = job->owner;
+    struct outline *old = document->outline, *fresh = load->outline;
+    document->outline_job = NULL;
+    if (fresh ? fresh->is_live : old && old->is_live)
+        document->refresh_timer =
+            g_timeout_add((guint)(rest_us(load, REFRESH_MS) / 1000), refresh, document);
+    if (!has_succeeded(job))
+        return;
+    document->outline = fresh;
+    load->outline = old;
+    if (!old || !fresh->is_live ||
+        (!document->whole_job && g_get_monotonic_time() >= document->next_figures_us))
+        load_figures(document);
+    announce(document, CHANGE_OUTLINE);
+}
+
+static void load_outline(Document *document, bool must_reindex) {
+    static const struct job_type type = {sizeof(struct load_job), run_outline, finish_outline,
+                                         clear_load, true};
+    job_cancel(&document->outline_job);
+    g_clear_handle_id(&document->refresh_timer, g_source_remove);
+    struct load_job *load = job_new(&type, document);
+    load->submitted_us = g_get_monotonic_time();
+    load->must_reindex = must_reindex;
+    document->outline_job = worker_submit(document->quick, load);
+}
+
+void document_distrust_index(Document *document, const struct error *error) {
+    if (!document->has_reindexed && !document->outline->is_live)
+        load_outline(document, document->has_reindexed = true);
+    else if (!document->outline_job && !document->failure)
+        document_fail(document, error);
+}
+
+void document_set_range(Document *document, const struct time_range *range) {
+    if (!range && !document->has_range)
+        return;
+    job_cancel(&document->range_job);
+    g_clear_pointer(&document->range_report, report_unref);
+    document->has_range = range != NULL;
+    if (range) {
+        document->range = *range;
+        document->range_job = load_report(document, *range);
+    }
+    announce(document, CHANGE_RANGE | CHANGE_REPORT);
+}
+
+struct report *document_report(Document *document) {
+    return document->has_range ? document->range_report : document->whole_report;
+}
+
+double document_progress(Document *document) {
+    struct job *job = !document->outline          ? document->outline_job
+                      : document_report(document) ? NULL
+                      : document->has_range       ? document->range_job
+                                                  : document->whole_job;
+    return job ? job_fraction(job) : -1;
+}
+
+bool document_is_busy(Document *document) {
+    return worker_is_busy(document->quick) || worker_is_busy(document->slow);
+}
+
+struct select_job {
+    struct job job;
+    struct outline *outline;
+    struct seek *seek; /* or NULL, to select `span` itself */
+    struct span span;
+    unsigned also;
+    struct selection *selection;
+};
+
+static void free_seek(void *data) {
+    struct seek *seek = data;
+    g_array_unref(seek->lanes);
+    g_bytes_unref(seek->names);
+    g_free(seek);
+}
+
+static void clear_select(struct job *job) {
+    struct select_job *select = (struct select_job *)job;
+    outline_unref(select->outline);
+    g_clear_pointer(&select->seek, free_seek);
+    selection_free(select->selection);
+}
+
+static bool find_from(struct source *source, const struct seek *seek, struct span from,
+                      struct span *found, bool *is_found, struct error *error) {
+    struct span_filter filter = {.or_failed = seek->or_failed};
+    if (seek->names)
+        filter.names = g_bytes_get_data(seek->names, &filter.name_count);
+    struct timeline_reader *reader = source_reader(source, error);
+    bool ok = reader != NULL;
+    for (guint i = 0; ok && i < seek->lanes->len; i++)
+        ok = timeline_find(reader, &g_array_index(seek->lanes, struct lane, i), &from,
+                           seek->is_backwards, &filter, found, is_found, error);
+    return ok;
+}
+
+static bool run_select(struct job *job, struct source *source) {
+    struct select_job *select = (struct select_job *)job;
+    const struct seek *seek = select->seek;
+    struct span *span = &select->span;
+    bool is_found = !seek;
+    if (seek && !find_from(source, seek, *span, span, &is_found, &job->error))
+        return false;
+    if (!is_found && seek->wraps &&
+        !find_from(source, seek, (struct span){.start_ns = seek->is_backwards ? INT64_MAX : -1},
+                   span, &is_found, &job->error))
+        return false;
+    if (is_found)
+        select->selection =
+            selection_load(source, select->outline, span_is_call(span), span->id, &job->error);
+    return !is_found || select->selection;
+}
+
+static void start_next_seek(Document *document);
+
+static void finish_select(struct job *job) {
+    struct select_job *select = (struct select_job *)job;
+    Document *document = job->owner;
+    document->selection_job = NULL;
+    if (has_succeeded(job) && select->selection) {
+        selection_free(document->selection);
+        document->selection = g_steal_pointer(&select->selection);
+        announce(document, CHANGE_SELECTION | select->also);
+    }
+    start_next_seek(document);
+}
+
+static void submit_select(Document *document, struct seek *seek, struct span span, unsigned also) {
+    static const struct job_type type = {sizeof(struct select_job), run_select, finish_select,
+                                         clear_select, true};
+    struct select_job *select = job_new(&type, document);
+    select->outline = outline_ref(document->outline);
+    select->seek = seek;
+    select->span = span;
+    select->also = also;
+    document->selection_job = worker_submit(document->quick, select);
+}
+
+static void start_next_seek(Document *document) {
+    if (document->selection_job || g_queue_is_empty(&document->seeks))
+        return;
+    struct seek *seek = g_queue_pop_head(&document->seeks);
+    struct span from = {.start_ns = seek->time_ns};
+    if (seek->from_selection && document->selection)
+        from = selection_subject(document->selection)->span;
+    submit_select(document, seek, from, CHANGE_REVEAL);
+}
+
+static void stop_selecting(Document *document) {
+    job_cancel(&document->selection_job);
+    g_queue_clear_full(&document->seeks, free_seek);
+}
+
+void document_seek(Document *document, struct seek seek) {
+    if (!seek.from_selection)
+        stop_selecting(document);
+    g_queue_push_tail(&document->seeks, g_memdup2(&seek, sizeof seek));
+    start_next_seek(document);
+}
+
+void document_select(Document *document, bool is_call, int64_t id, enum change also) {
+    stop_selecting(document);
+    submit_select(document, NULL,
+                  (struct span){.id = id, .style = is_call ? SPAN_CALL : KIND_KERNEL}, also);
+}
+
+void document_clear_selection(Document *document) {
+    stop_selecting(document);
+    g_clear_pointer(&document->selection, selection_free);
+    announce(document, CHANGE_SELECTION);
+}
+
+void document_go_to(Document *document, struct place place) {
+    document->place = place;
+    if (place.command_id || place.call_id)
+        document_select(document, place.call_id != 0,
+                        place.call_id ? place.call_id : place.command_id, CHANGE_PLACE);
+    else if (place.has_time)
+        announce(document, CHANGE_PLACE);
+}
+
+Document *document_open(const char *path) {
+    Document *document = g_object_new(CLPROF_TYPE_DOCUMENT, NULL);
+    document->path = g_strdup(path);
+    document->quick = worker_new(path);
+    document->slow = worker_new(path);
+    load_outline(document, false);
+    return document;
+}
+
+void document_close(Document *document) {
+    if (!document->quick)
+        return;
+    stop_selecting(document);
+    job_cancel(&document->outline_job);
+    job_cancel(&document->memory_job);
+    job_cancel(&document->whole_job);
+    job_cancel(&document->range_job);
+    g_clear_handle_id(&document->refresh_timer, g_source_remove);
+    g_clear_pointer(&document->quick, worker_free);
+    g_clear_pointer(&document->slow, worker_free);
+}
+
+static void document_finalize(GObject *object) {
+    Document *document = CLPROF_DOCUMENT(object);
+    document_close(document);
+    outline_unref(document->outline);
+    memory_graphs_free(document->memory);
+    report_unref(document->whole_report);
+    report_unref(document->range_report);
+    selection_free(document->selection);
+    g_free(document->failure);
+    g_free(document->path);
+    G_OBJECT_CLASS(document_parent_class)->finalize(object);
+}
+
+static void document_class_init(DocumentClass *class) {
+    G_OBJECT_CLASS(class)->finalize = document_finalize;
+    changed_signal = g_signal_new("changed", CLPROF_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                  NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+}
+
+static void document_init(Document *document) {
+    g_queue_init(&document->seeks);
+}

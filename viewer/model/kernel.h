@@ -1,0 +1,16 @@
+/* What there is to know about a launch shape beyond its times. */
+#pragma once
+
+#include "analysis/occupancy/curve.h"
+#include "analysis/shapes.h"
+
+/* Starts zeroed. */
+struct kernel_facts {
+    struct shape shape;
+    char *source;                              /* or NULL */
+    struct occupancy_curve curves[AXIS_COUNT]; /* empty on a device with no model */
+};
+
+bool kernel_facts_load(struct trace *trace, int64_t shape_id, struct kernel_facts *facts,
+                       struct error *error);
+void kernel_facts_clear(struct kernel_facts *facts);

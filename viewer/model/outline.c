@@ -1,0 +1,121 @@
+#include "model/outline.h"
+
+#include "analysis/links.h"
+#include "store/timeline_query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void clear_outline(void *data) {
+    struct outline *outline = data;
+    catalog_free(outline->catalog);
+    free(outline->lanes.items);
+    free(outline->endless_calls.items);
+    map_free(&outline->kernel_hues);
+}
+
+struct outline *outline_ref(struct outline *outline) {
+    return g_atomic_rc_box_acquire(outline);
+}
+
+void outline_unref(struct outline *outline) {
+    if (outline)
+        g_atomic_rc_box_release_full(outline, clear_outline);
+}
+
+static bool read_lanes(struct outline *outline, struct source *source, struct error *error) {
+    outline->lanes.count = 0;
+    struct timeline_reader *reader = source_reader(source, error);
+    return reader && timeline_read_lanes(reader, &outline->lanes, error);
+}
+
+static bool load_lanes(struct outline *outline, struct source *source, bool must_reindex,
+                       const struct progress *progress, struct error *error) {
+    bool has_calls;
+    /* Asked first, so that a trace that grows meanwhile does not seem to lack its index. */
+    if (!links_any_call(source->trace, &has_calls, error))
+        return false;
+    if (!must_reindex && !source->spare_index && read_lanes(outline, source, error) &&
+        (outline->lanes.count > 0 || !has_calls))
+        return true;
+    return source_rebuild_index(source, progress, error) && read_lanes(outline, source, error);
+}
+
+static void measure(struct outline *outline) {
+    struct time_range *range = &outline->range;
+    *range =
+        (struct time_range){MAX(outline->catalog->run.start_ns, 0), outline->catalog->run.end_ns};
+    for (size_t i = 0; i < outline->lanes.count; i++) {
+        const struct lane *lane = &outline->lanes.items[i];
+        range->from_ns = MIN(range->from_ns, lane->start_ns);
+        range->to_ns = MAX(range->to_ns, lane->end_ns);
+        outline->span_count += lane->span_count;
+    }
+    range->to_ns = MAX(range->to_ns, range->from_ns + 1);
+}
+
+static bool find_endless_calls(struct outline *outline, struct source *source,
+                               struct error *error) {
+    for (size_t i = 0; i < outline->lanes.count; i++) {
+        const struct lane *lane = &outline->lanes.items[i];
+        if (!(lane->styles & SPAN_ENDLESS << LANE_FLAGS_SHIFT))
+            continue;
+        struct span last;
+        bool is_found = false;
+        if (!timeline_find(source->reader, lane, &(struct span){.start_ns = INT64_MAX}, true,
+                           &(struct span_filter){0}, &last, &is_found, error))
+            return false;
+        last.end_ns = outline->range.to_ns;
+        if (is_found && last.start_ns <= last.end_ns)
+            *ARRAY_PUSH(outline->endless_calls) = (struct endless_call){lane->id, last};
+    }
+    return true;
+}
+
+static int own_hue(const char *name) {
+    return (int)(map_hash(name, strlen(name), 0) % KERNEL_HUES);
+}
+
+/* In the order in which the program named them, so that a growing trace keeps its colours. */
+static void choose_hues(struct outline *outline) {
+    for (size_t i = 0; i < outline->lanes.count; i++) {
+        const struct lane *lane = &outline->lanes.items[i];
+        if (lane->track.kind == TRACK_NAME && lane->styles & 1U << KIND_KERNEL)
+            map_insert(&outline->kernel_hues, (uint64_t)lane->track.name_id, NULL);
+    }
+    unsigned taken = 0;
+    for (size_t i = 0; i < outline->catalog->names.count; i++) {
+        const struct catalog_name *name = &outline->catalog->names.items[i];
+        int *hue = map_find(&outline->kernel_hues, (uint64_t)name->id);
+        if (!hue)
+            continue;
+        if (taken == (1U << KERNEL_HUES) - 1)
+            taken = 0;
+        for (*hue = own_hue(name->text); taken & 1U << *hue;)
+            *hue = (*hue + 1) % KERNEL_HUES;
+        taken |= 1U << *hue;
+    }
+}
+
+struct outline *outline_load(struct source *source, bool must_reindex,
+                             const struct progress *progress, struct error *error) {
+    struct outline *outline = g_atomic_rc_box_new0(struct outline);
+    outline->kernel_hues = MAP_OF(int);
+    outline->is_live = source->is_live;
+    /* The catalog comes second, so that it knows all that the lanes refer to. */
+    if (load_lanes(outline, source, must_reindex, progress, error))
+        outline->catalog = catalog_load(source->trace, error);
+    if (outline->catalog) {
+        measure(outline);
+        choose_hues(outline);
+        if (find_endless_calls(outline, source, error))
+            return outline;
+    }
+    outline_unref(outline);
+    return NULL;
+}
+
+int outline_kernel_hue(const struct outline *outline, int64_t name_id) {
+    const int *hue = map_find(&outline->kernel_hues, (uint64_t)name_id);
+    return hue ? *hue : own_hue(catalog_name(outline->catalog, name_id));
+}

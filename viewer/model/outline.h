@@ -1,0 +1,34 @@
+/* What the viewer keeps in memory about a trace as it was at one moment: its catalog and lanes. It
+ * never changes once loaded, and is counted by reference, so any thread may hold it. */
+#pragma once
+
+#include "analysis/catalog.h"
+#include "model/worker.h"
+
+enum { KERNEL_HUES = 12 };
+
+/* A call that never returned. */
+struct endless_call {
+    int64_t lane_id;
+    struct span span; /* up to the end of the run */
+};
+
+struct outline {
+    struct catalog *catalog;
+    lane_array lanes;
+    ARRAY(struct endless_call) endless_calls;
+    struct time_range range; /* holds every span, and has a length */
+    int64_t span_count;      /* over all lanes */
+    bool is_live;
+    struct map kernel_hues; /* name id -> int */
+};
+
+/* Indexes the rows first if the trace has no sound index, or if `must_reindex`. */
+struct outline *outline_load(struct source *source, bool must_reindex,
+                             const struct progress *progress, struct error *error);
+
+struct outline *outline_ref(struct outline *outline);
+void outline_unref(struct outline *outline); /* accepts NULL */
+
+/* Below KERNEL_HUES. It follows from the name, unless an earlier kernel has taken that hue. */
+int outline_kernel_hue(const struct outline *outline, int64_t name_id);

@@ -1,0 +1,44 @@
+#include "model/report.h"
+
+static void clear_report(void *data) {
+    struct report *report = data;
+    g_ptr_array_unref(report->tables);
+    analysis_free(report->analysis);
+}
+
+struct report *report_ref(struct report *report) {
+    return g_atomic_rc_box_acquire(report);
+}
+
+void report_unref(struct report *report) {
+    if (report)
+        g_atomic_rc_box_release_full(report, clear_report);
+}
+
+struct report *report_load(struct trace *trace, struct time_range range,
+                           const struct progress *progress, struct error *error) {
+    struct report *report = g_atomic_rc_box_new0(struct report);
+    report->tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    report->analysis = analysis_open(trace, range, progress, error);
+    bool ok = report->analysis != NULL;
+    for (size_t i = 0; ok && sections[i]; i++) {
+        struct table *table = section_table(sections[i], report->analysis, error);
+        g_ptr_array_add(report->tables, table);
+        ok = table != NULL;
+    }
+    /* The worker may close the trace before the report is freed. */
+    if (report->analysis) {
+        g_clear_pointer(&report->analysis->shapes, shapes_close);
+        report->analysis->trace = NULL;
+    }
+    if (!ok)
+        g_clear_pointer(&report, report_unref);
+    return report;
+}
+
+const struct table *report_table(const struct report *report, const char *section_name) {
+    for (size_t i = 0; sections[i]; i++)
+        if (g_str_equal(sections[i]->name, section_name))
+            return g_ptr_array_index(report->tables, i);
+    g_error("no section is called %s", section_name);
+}

@@ -1,0 +1,163 @@
+#include "model/selection.h"
+
+#include "analysis/details.h"
+#include "analysis/links.h"
+#include "analysis/shapes.h"
+#include "look/format.h"
+#include "store/timeline_query.h"
+
+#include <stdlib.h>
+
+enum { MAX_WAITS = 64 };
+
+struct loading {
+    struct source *source;
+    const struct outline *outline;
+    struct details *details;
+    struct selection *selection;
+    int64_t call_id; /* of the command */
+};
+
+static bool locate(const struct loading *loading, struct track_key key, struct located *located,
+                   struct error *error) {
+    struct timeline_reader *reader = source_reader(loading->source, error);
+    const lane_array *lanes = &loading->outline->lanes;
+    bool ok = reader != NULL, holds = false;
+    for (size_t i = 0; ok && !holds && i < lanes->count; i++) {
+        const struct lane *lane = &lanes->items[i];
+        if (lane->track.kind != key.kind || lane->track.name_id != key.name_id ||
+            (key.kind != TRACK_NAME && lane->track.owner_id != key.owner_id))
+            continue;
+        ok = timeline_holds(reader, lane, &located->span, &holds, error);
+        if (holds)
+            located->lane_ids[key.kind] = lane->id;
+    }
+    return ok;
+}
+
+static bool locate_command(const struct loading *loading, const struct command_row *command,
+                           struct located *located, struct error *error) {
+    *located = (struct located){span_of_command(command), command->timing == TIMING_OK, {0}};
+    struct track_key queue = {.kind = TRACK_QUEUE, .owner_id = command->queue_id};
+    struct track_key name = {.kind = TRACK_NAME, .name_id = command->name_id};
+    return !located->is_timed ||
+           (locate(loading, queue, located, error) && locate(loading, name, located, error));
+}
+
+static void add_fact(void *facts, const struct detail *detail) {
+    struct buffer value = {0};
+    detail_append_value(&value, detail);
+    struct fact fact = {format_line(detail->label),
+                        detail->type == DETAIL_DURATION
+                            ? g_strdup(format_duration(detail->number).text)
+                            : format_line(buffer_text(&value))};
+    g_array_append_val(facts, fact);
+    buffer_free(&value);
+}
+
+static bool visit_call(void *context, const struct call_row *call, struct error *error) {
+    struct loading *loading = context;
+    struct located *located = &loading->selection->call;
+    *located = (struct located){span_of_call(call), true, {0}};
+    if (call->duration_ns == UNKNOWN)
+        located->span.end_ns = MAX(call->start_ns, loading->outline->range.to_ns);
+    return locate(loading, (struct track_key){.kind = TRACK_THREAD, .owner_id = call->thread_id},
+                  located, error) &&
+           details_of_call(loading->details, call, add_fact, loading->selection->call_facts, error);
+}
+
+static bool load_advice(struct loading *loading, int64_t shape_id, struct error *error) {
+    struct shapes *shapes = shapes_open(loading->source->trace, error);
+    const struct shape *shape = shapes ? shapes_find(shapes, shape_id, error) : NULL;
+    if (shape && shape->advice[0])
+        loading->selection->advice = format_line(shape->advice);
+    shapes_close(shapes);
+    return shape != NULL;
+}
+
+static bool visit_command(void *context, const struct command_row *command, struct error *error) {
+    struct loading *loading = context;
+    struct selection *selection = loading->selection;
+    loading->call_id = command->call_id;
+    selection->queued_ns = command->queued_ns;
+    selection->device_id = catalog_queue(loading->outline->catalog, command->queue_id)->device_id;
+    return locate_command(loading, command, &selection->command, error) &&
+           load_advice(loading, command->shape_id, error) &&
+           details_of_command(loading->details, command, add_fact, selection->command_facts, error);
+}
+
+static bool visit_wait(void *context, const struct command_row *command, struct error *error) {
+    struct loading *loading = context;
+    struct located located;
+    bool ok = locate_command(loading, command, &located, error);
+    g_array_append_val(loading->selection->waits, located);
+    return ok;
+}
+
+static bool load_command(struct loading *loading, int64_t id, struct error *error) {
+    struct trace *trace = loading->source->trace;
+    id_array waits = {0};
+    bool ok = scan_one_command(trace, id, visit_command, loading, error) &&
+              links_waits_of_command(trace, id, MAX_WAITS, &waits, error);
+    for (size_t i = 0; ok && i < waits.count; i++)
+        ok = scan_one_command(trace, waits.items[i], visit_wait, loading, error);
+    free(waits.items);
+    return ok;
+}
+
+static bool load(struct loading *loading, int64_t id, struct error *error) {
+    struct trace *trace = loading->source->trace;
+    if (!loading->selection->is_call)
+        return load_command(loading, id, error) &&
+               scan_one_call(trace, loading->call_id, visit_call, loading, error);
+    int64_t command_id = 0;
+    return scan_one_call(trace, id, visit_call, loading, error) &&
+           links_command_of_call(trace, id, &command_id, error) &&
+           (command_id == 0 || load_command(loading, command_id, error));
+}
+
+static void clear_fact(void *data) {
+    struct fact *fact = data;
+    g_free(fact->label);
+    g_free(fact->value);
+}
+
+static GArray *facts_new(void) {
+    GArray *facts = g_array_new(false, false, sizeof(struct fact));
+    g_array_set_clear_func(facts, clear_fact);
+    return facts;
+}
+
+struct selection *selection_load(struct source *source, const struct outline *outline, bool is_call,
+                                 int64_t id, struct error *error) {
+    struct selection *selection = g_new(struct selection, 1);
+    *selection = (struct selection){.is_call = is_call,
+                                    .queued_ns = UNKNOWN,
+                                    .waits = g_array_new(false, false, sizeof(struct located)),
+                                    .call_facts = facts_new(),
+                                    .command_facts = facts_new()};
+    struct loading loading = {source, outline, details_open(source->trace, error), selection, 0};
+    bool ok = loading.details && load(&loading, id, error);
+    details_close(loading.details);
+    if (ok && !selection_subject(selection)->is_timed)
+        ok = error_set(error, "%s is corrupt: it lacks a row that another refers to",
+                       trace_path(source->trace));
+    if (!ok)
+        g_clear_pointer(&selection, selection_free);
+    return selection;
+}
+
+void selection_free(struct selection *selection) {
+    if (!selection)
+        return;
+    g_array_unref(selection->waits);
+    g_array_unref(selection->call_facts);
+    g_array_unref(selection->command_facts);
+    g_free(selection->advice);
+    g_free(selection);
+}
+
+const struct located *selection_subject(const struct selection *selection) {
+    return selection->is_call || !selection->command.is_timed ? &selection->call
+                                                              : &selection->command;
+}

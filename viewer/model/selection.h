@@ -1,0 +1,32 @@
+/* A selected call or command, with its other half, what it waited for, and its details. */
+#pragma once
+
+#include "model/outline.h"
+
+/* A call or a command, and where the timeline has it. */
+struct located {
+    struct span span; /* its id is 0 if there is none */
+    bool is_timed;
+    int64_t lane_ids[TRACK_KIND_COUNT]; /* 0 where it is in no lane of that kind */
+};
+
+struct fact {
+    char *label, *value;
+};
+
+struct selection {
+    bool is_call; /* which of the two was picked */
+    struct located call, command;
+    int64_t queued_ns; /* of the command; may be UNKNOWN */
+    int64_t device_id; /* likewise; may be 0 */
+    char *advice;      /* on a launch's occupancy; may be NULL */
+    GArray *waits;     /* of struct located */
+    GArray *call_facts, *command_facts;
+};
+
+struct selection *selection_load(struct source *source, const struct outline *outline, bool is_call,
+                                 int64_t id, struct error *error);
+void selection_free(struct selection *selection); /* accepts NULL */
+
+/* What was picked; but its call, if that is a command with no times. */
+const struct located *selection_subject(const struct selection *selection);

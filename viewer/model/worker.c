@@ -1,0 +1,176 @@
+#include "model/worker.h"
+
+#include "store/timeline_writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct worker {
+    char *path;
+    GThread *thread;
+    GAsyncQueue *waiting, *done;
+    GSource *wakeup;
+    int unfinished;  /* the main thread's own */
+    int is_stopping; /* atomic */
+    /* The worker thread's own. */
+    struct source source;
+    struct job *running;
+};
+
+struct timeline_reader *source_reader(struct source *source, struct error *error) {
+    if (!source->reader)
+        source->reader = timeline_reader_new(
+            source->trace, source->spare_index ? source->spare_index : source->trace, error);
+    return source->reader;
+}
+
+static struct trace *create_spare_index(struct error *error) {
+    g_autofree char *path = NULL;
+    g_autoptr(GError) failure = NULL;
+    int file = g_file_open_tmp("clprof-index-XXXXXX", &path, &failure);
+    if (file < 0) {
+        error_set(error, "cannot index the trace: %s", failure->message);
+        return NULL;
+    }
+    close(file);
+    struct trace *index = trace_create(path, error);
+    /* With no journal, SQLite does not mind that the file has lost its name. */
+    if (index && !trace_execute(index, "PRAGMA journal_mode = OFF", error))
+        g_clear_pointer(&index, trace_close);
+    unlink(path);
+    return index;
+}
+
+bool source_rebuild_index(struct source *source, const struct progress *progress,
+                          struct error *error) {
+    g_clear_pointer(&source->reader, timeline_reader_free);
+    trace_close(source->spare_index);
+    source->spare_index = create_spare_index(error);
+    return source->spare_index &&
+           timeline_rebuild(source->trace, source->spare_index, progress, error);
+}
+
+static void close_source(struct source *source) {
+    g_clear_pointer(&source->reader, timeline_reader_free);
+    g_clear_pointer(&source->trace, trace_close);
+}
+
+static bool report_progress(void *context, double fraction) {
+    struct job *job = context;
+    g_atomic_int_set(&job->permille, (int)(fraction * 1000));
+    return !g_atomic_int_get(&job->is_cancelled);
+}
+
+void *job_new(const struct job_type *type, void *owner) {
+    struct job *job = g_malloc0(type->size);
+    job->type = type;
+    job->owner = owner;
+    job->progress = (struct progress){report_progress, job};
+    return job;
+}
+
+static void job_free(struct job *job) {
+    if (job->type->clear)
+        job->type->clear(job);
+    g_free(job);
+}
+
+void job_cancel(struct job **job) {
+    if (*job)
+        g_atomic_int_set(&(*job)->is_cancelled, true);
+    *job = NULL;
+}
+
+double job_fraction(struct job *job) {
+    return g_atomic_int_get(&job->permille) / 1000.0;
+}
+
+static int should_interrupt(void *context) {
+    struct worker *worker = context;
+    if (!worker->running)
+        return false;
+    if (g_atomic_int_get(&worker->is_stopping))
+        g_atomic_int_set(&worker->running->is_cancelled, true);
+    return g_atomic_int_get(&worker->running->is_cancelled);
+}
+
+static bool open_source(struct worker *worker, struct error *error) {
+    enum { STEPS_BETWEEN_CHECKS = 20000 };
+    struct trace *trace = worker->source.trace = trace_open(worker->path, error);
+    if (!trace)
+        return false;
+    sqlite3_progress_handler(trace_database(trace), STEPS_BETWEEN_CHECKS, should_interrupt, worker);
+    char *state = trace_meta_text(trace, "state");
+    worker->source.is_live = state && strcmp(state, "recording") == 0;
+    free(state);
+    return true;
+}
+
+static void *work(void *context) {
+    struct worker *worker = context;
+    for (void *item; (item = g_async_queue_pop(worker->waiting)) != worker;) {
+        struct job *job = worker->running = item;
+        if (!should_interrupt(worker))
+            job->ok = (worker->source.trace || open_source(worker, &job->error)) &&
+                      job->type->run(job, &worker->source);
+        worker->running = NULL;
+        if (worker->source.is_live)
+            close_source(&worker->source);
+        g_async_queue_push(worker->done, job);
+        g_source_set_ready_time(worker->wakeup, 0);
+    }
+    close_source(&worker->source);
+    trace_close(worker->source.spare_index);
+    return NULL;
+}
+
+static gboolean finish_jobs(GSource *wakeup, GSourceFunc callback G_GNUC_UNUSED, void *context) {
+    struct worker *worker = context;
+    g_source_set_ready_time(wakeup, -1);
+    for (struct job *job; (job = g_async_queue_try_pop(worker->done));) {
+        worker->unfinished--;
+        if (!g_atomic_int_get(&job->is_cancelled))
+            job->type->finish(job);
+        job_free(job);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+struct worker *worker_new(const char *path) {
+    static GSourceFuncs wakeup_functions = {.dispatch = finish_jobs};
+    struct worker *worker = g_new0(struct worker, 1);
+    worker->path = g_strdup(path);
+    worker->waiting = g_async_queue_new();
+    worker->done = g_async_queue_new_full((GDestroyNotify)job_free);
+    worker->wakeup = g_source_new(&wakeup_functions, sizeof(GSource));
+    g_source_set_callback(worker->wakeup, NULL, worker, NULL);
+    g_source_attach(worker->wakeup, NULL);
+    worker->thread = g_thread_new("clprof-worker", work, worker);
+    return worker;
+}
+
+void worker_free(struct worker *worker) {
+    g_atomic_int_set(&worker->is_stopping, true);
+    g_async_queue_push(worker->waiting, worker); /* marks the end */
+    g_thread_join(worker->thread);
+    g_source_destroy(worker->wakeup);
+    g_source_unref(worker->wakeup);
+    g_async_queue_unref(worker->waiting);
+    g_async_queue_unref(worker->done);
+    g_free(worker->path);
+    g_free(worker);
+}
+
+struct job *worker_submit(struct worker *worker, void *job) {
+    worker->unfinished++;
+    if (((struct job *)job)->type->is_urgent)
+        g_async_queue_push_front(worker->waiting, job);
+    else
+        g_async_queue_push(worker->waiting, job);
+    return job;
+}
+
+bool worker_is_busy(const struct worker *worker) {
+    return worker->unfinished > 0;
+}

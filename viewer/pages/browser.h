@@ -1,0 +1,35 @@
+/* Some sections of the report as tabs over one table, which can be sorted, filtered and copied, and
+ * whose rows lead to the timeline. It shows any section without knowing what that holds. */
+#pragma once
+
+#include "look/palette.h"
+#include "model/document.h"
+
+struct browser_tab {
+    const char *section, *title;
+};
+
+struct browser_hooks {
+    /* The first selected row has changed; it is NULL if there is none. Paragraphs get no column, so
+     * this is the place to show them. */
+    void (*select)(void *context, const struct table *table, const struct table_row *row);
+    palette_color (*bar_color)(void *context, const struct table_row *row);
+    void *context;
+};
+
+struct browser;
+
+/* The tabs end with a zeroed one, and are borrowed. Any hook may be NULL. The browser goes with its
+ * widget. */
+struct browser *browser_new(Document *document, const struct browser_tab *tabs,
+                            struct browser_hooks hooks);
+GtkWidget *browser_widget(struct browser *browser);
+
+void browser_show(struct browser *browser, struct report *report);
+void browser_focus_filter(void *browser);
+
+/* A row's datum in the column with this key or title; not known if there is no such column. */
+struct datum row_datum(const struct table *table, const struct table_row *row, const char *column);
+
+/* The same as text for people, for the caller to g_free. */
+char *row_text(const struct table *table, const struct table_row *row, const char *column);

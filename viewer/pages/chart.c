@@ -1,0 +1,326 @@
+#include "pages/chart.h"
+
+#include "look/format.h"
+#include "look/labels.h"
+#include "look/widgets.h"
+#include "timeline/viewport.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MARGIN = 12, TITLE_HEIGHT = 40, AXIS_HEIGHT = 28, MAX_TICKS = 24 };
+
+/* A chart with the place of its plot, as it was last drawn. */
+struct plot {
+    struct chart chart;
+    Document *document;
+    double left, top, right, bottom;
+};
+
+struct pen {
+    GtkWidget *widget;
+    cairo_t *cairo;
+    struct palette palette;
+};
+
+static struct unit_text tick_text(enum chart_unit unit, double value, double step) {
+    struct unit_text text = format_round(unit == UNIT_SHARE ? value * 100 : value);
+    if (unit == UNIT_DURATION)
+        return format_moment(llround(value), llround(value), MAX(llround(step), 1));
+    if (unit == UNIT_BYTES) {
+        static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+        int power = value < 1 ? 0 : MIN((int)(log2(value) / 10), 6);
+        g_snprintf(text.text, sizeof text.text, "%s %s",
+                   format_round(ldexp(value, -10 * power)).text, names[power]);
+    }
+    if (unit == UNIT_NUMBER)
+        return units_count(llround(value));
+    g_strlcat(text.text,
+              unit == UNIT_SHARE       ? "%"
+              : unit == UNIT_BANDWIDTH ? " GB/s"
+                                       : "",
+              sizeof text.text);
+    return text;
+}
+
+static double share_of(const struct chart_axis *axis, double value) {
+    if (!(axis->most > axis->least))
+        return 0.5;
+    double share = axis->is_logarithmic
+                       ? log(fmax(value, axis->least) / axis->least) / log(axis->most / axis->least)
+                       : (value - axis->least) / (axis->most - axis->least);
+    return CLAMP(share, 0, 1);
+}
+
+static double x_of(const struct plot *plot, double value) {
+    return plot->left + share_of(&plot->chart.x, value) * (plot->right - plot->left);
+}
+
+static double y_of(const struct plot *plot, double value) {
+    return plot->bottom - share_of(&plot->chart.y, value) * (plot->bottom - plot->top);
+}
+
+struct ticks {
+    int count;
+    double values[MAX_TICKS], steps[MAX_TICKS];
+};
+
+/* Round values, no closer than `gap` of the axis. */
+static struct ticks choose_ticks(const struct chart_axis *axis, double gap) {
+    struct ticks ticks = {0};
+    bool is_binary = axis->unit == UNIT_BYTES ||
+                     (axis->unit == UNIT_NUMBER && axis->most >= 128 && axis->least > 0);
+    bool by_powers = axis->is_logarithmic && axis->most > 6 * axis->least;
+    double least_step = (axis->most - axis->least) * gap * (axis->is_logarithmic ? 1.5 : 1);
+    least_step =
+        fmax(least_step, axis->unit == UNIT_SHARE || axis->unit == UNIT_BANDWIDTH ? 1e-9 : 1);
+    double step = is_binary ? exp2(ceil(log2(least_step))) : round_step(least_step);
+    if (axis->unit == UNIT_SHARE)
+        step = gap <= 0.25 ? 0.25 : 0.5;
+    double base = axis->unit == UNIT_BYTES ? 2 : 10;
+    double decades = by_powers ? log(axis->most / axis->least) / log(base) : 0;
+    double stride = ceil(decades * gap);
+    double value = by_powers
+                       ? pow(base, ceil(log(axis->least) / log(base) / stride - 1e-9) * stride)
+                       : ceil(axis->least / step) * step;
+    bool in_thirds = by_powers && base == 10 && decades * gap < log10(2);
+    if (in_thirds)
+        value = round_step(axis->least);
+    for (; value <= axis->most * (1 + 1e-9) && ticks.count < MAX_TICKS; ticks.count++) {
+        ticks.values[ticks.count] = value;
+        ticks.steps[ticks.count] = by_powers ? value : step;
+        value = in_thirds   ? round_step(value * 1.5)
+                : by_powers ? value * pow(base, stride)
+                            : value + step;
+    }
+    return ticks;
+}
+
+/* `align` is the share of the width that lies left of `x`. Returns the width. */
+static int draw_text(const struct pen *pen, const char *text, enum label_font font, double strength,
+                     double x, double middle_y, double align) {
+    g_autoptr(PangoLayout) layout = label_layout(pen->widget, text, font);
+    int width, height;
+    pango_layout_get_pixel_size(layout, &width, &height);
+    double left = fmax(fmin(x - width * align, gtk_widget_get_width(pen->widget) - width - 2), 0);
+    rgb_set_source(pen->cairo, pen->palette.ink, strength);
+    cairo_move_to(pen->cairo, round(left), round(middle_y - height / 2.0));
+    pango_cairo_show_layout(pen->cairo, layout);
+    cairo_new_path(pen->cairo);
+    return width;
+}
+
+static void draw_rule(const struct pen *pen, double x, double y, double width, double height,
+                      double strength) {
+    rgb_set_source(pen->cairo, pen->palette.ink, strength);
+    cairo_rectangle(pen->cairo, round(x), round(y), round(width), round(height));
+    cairo_fill(pen->cairo);
+}
+
+static void draw_axes(const struct pen *pen, struct plot *plot) {
+    const struct chart *chart = &plot->chart;
+    struct ticks ticks = choose_ticks(&chart->y, 26 / (plot->bottom - plot->top));
+    int widest = 0;
+    for (int i = 0; i < ticks.count; i++) {
+        int width = draw_text(pen, tick_text(chart->y.unit, ticks.values[i], ticks.steps[i]).text,
+                              FONT_SMALL, 0, 0, 0, 0);
+        widest = MAX(widest, width);
+    }
+    plot->left = MARGIN + widest + 8;
+    for (int i = 0; i < ticks.count; i++) {
+        double y = y_of(plot, ticks.values[i]);
+        draw_text(pen, tick_text(chart->y.unit, ticks.values[i], ticks.steps[i]).text, FONT_SMALL,
+                  0.62, plot->left - 8, y, 1);
+        draw_rule(pen, plot->left, y, plot->right - plot->left, 1, 0.08);
+    }
+    ticks = choose_ticks(&chart->x, (chart->x.unit == UNIT_NUMBER ? 44 : 70) /
+                                        fmax(plot->right - plot->left, 1));
+    for (int i = 0; i < ticks.count; i++) {
+        double x = x_of(plot, ticks.values[i]);
+        draw_text(pen, tick_text(chart->x.unit, ticks.values[i], ticks.steps[i]).text, FONT_SMALL,
+                  0.62, x, plot->bottom + 14, 0.5);
+        draw_rule(pen, x, plot->bottom, 1, 5, 0.3);
+    }
+    draw_rule(pen, plot->left, plot->bottom, plot->right - plot->left, 1, 0.3);
+}
+
+/* A circle, or a polygon with three or more corners. */
+static void draw_shape(cairo_t *cairo, int shape, double x, double y) {
+    int corners = shape == 0 ? 24 : shape == 1 ? 3 : 4;
+    double turn = shape == 3 ? G_PI / 4 : -G_PI / 2, radius = shape == 0 ? 4.5 : 6;
+    for (int i = 0; i < corners; i++)
+        cairo_line_to(cairo, x + radius * cos(turn + 2 * G_PI * i / corners),
+                      y + radius * sin(turn + 2 * G_PI * i / corners));
+    cairo_fill(cairo);
+}
+
+static void draw_series(const struct pen *pen, const struct plot *plot,
+                        const struct chart_series *series) {
+    cairo_t *cairo = pen->cairo;
+    rgb color = palette_get(&pen->palette, series->color);
+    const struct chart_point *first = series->points.items, *end = first + series->points.count;
+    for (const struct chart_point *point = first; point < end; point++) {
+        double left = round(x_of(plot, point->x)), y = y_of(plot, point->y);
+        if (series->style == CHART_BARS && point->y > 0) {
+            double height = fmax(round(plot->bottom - y), 2);
+            cairo_rectangle(cairo, left, round(plot->bottom) - height,
+                            fmax(round(x_of(plot, point->x_end)) - left - 1, 2), height);
+        } else if (series->style != CHART_BARS) {
+            cairo_line_to(cairo, left, round(y));
+            if (series->style == CHART_STEPS)
+                cairo_line_to(cairo, round(x_of(plot, point->x_end)), round(y));
+        }
+    }
+    rgb_set_source(cairo, color, series->style == CHART_STEPS ? 1 : 0.8);
+    cairo_set_line_width(cairo, 2);
+    if (series->style != CHART_BARS)
+        cairo_stroke_preserve(cairo);
+    if (series->style == CHART_STEPS && first < end) {
+        cairo_line_to(cairo, round(x_of(plot, end[-1].x_end)), plot->bottom);
+        cairo_line_to(cairo, round(x_of(plot, first->x)), plot->bottom);
+        rgb_set_source(cairo, color, 0.16);
+    }
+    if (series->style != CHART_LINE)
+        cairo_fill(cairo);
+    cairo_new_path(cairo);
+    rgb_set_source(cairo, color, 1);
+    for (const struct chart_point *point = first; series->style == CHART_LINE && point < end;
+         point++)
+        draw_shape(cairo, series->shape, round(x_of(plot, point->x)), round(y_of(plot, point->y)));
+}
+
+static void draw_markers(const struct pen *pen, const struct plot *plot) {
+    double free_from = 0;
+    for (size_t i = 0; i < plot->chart.markers.count; i++) {
+        const struct chart_marker *marker = &plot->chart.markers.items[i];
+        double x = round(x_of(plot, marker->x));
+        for (int y = (int)plot->top - 4; y < plot->bottom; y += 6)
+            draw_rule(pen, x, y, 1, 3, 0.6);
+        if (marker->y >= 0) {
+            rgb_set_source(pen->cairo, pen->palette.ink, 1);
+            draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)));
+        }
+        int width = draw_text(pen, marker->label, FONT_SMALL, 0, 0, 0, 0);
+        double left = fmin(fmax(x - width / 2.0, MARGIN), plot->right - width);
+        if (left >= free_from)
+            free_from =
+                left + 8 + draw_text(pen, marker->label, FONT_SMALL, 0.9, left, plot->top - 13, 0);
+    }
+}
+
+static void draw_legend(const struct pen *pen, const struct plot *plot, double from_x) {
+    double right = plot->right;
+    for (size_t i = plot->chart.series.count; i-- > 0 && right > from_x + 150;) {
+        const struct chart_series *series = &plot->chart.series.items[i];
+        if (!series->label)
+            continue;
+        right -= draw_text(pen, series->label, FONT_SMALL, 0.9, right, MARGIN + 6, 1) + 11;
+        rgb_set_source(pen->cairo, palette_get(&pen->palette, series->color), 1);
+        draw_shape(pen->cairo, series->shape, right, MARGIN + 6);
+        right -= 22;
+    }
+}
+
+static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *context) {
+    struct plot *plot = context;
+    const struct chart *chart = &plot->chart;
+    struct pen pen = {GTK_WIDGET(area), cairo, palette_of(GTK_WIDGET(area))};
+    int title_width =
+        draw_text(&pen, chart->title ? chart->title : "", FONT_BOLD, 1, MARGIN, MARGIN + 6, 0);
+    if (chart->series.count == 0) {
+        draw_text(&pen, chart->empty ? chart->empty : "", FONT_NORMAL, 0.55, width / 2.0,
+                  height / 2.0, 0.5);
+        return;
+    }
+    plot->top = TITLE_HEIGHT + (chart->markers.count ? 12 : 0);
+    plot->bottom = fmax(height - AXIS_HEIGHT, plot->top + 1);
+    plot->right = width - MARGIN - 6;
+    draw_axes(&pen, plot);
+    for (size_t i = 0; i < chart->series.count; i++)
+        draw_series(&pen, plot, &chart->series.items[i]);
+    draw_markers(&pen, plot);
+    draw_legend(&pen, plot, MARGIN + title_width);
+}
+
+static const struct chart_point *point_at(const struct plot *plot, double x, double y) {
+    const struct chart_point *best = NULL;
+    double best_distance = 12;
+    for (size_t i = 0; i < plot->chart.series.count; i++) {
+        const struct chart_series *series = &plot->chart.series.items[i];
+        for (size_t j = 0; j < series->points.count; j++) {
+            const struct chart_point *point = &series->points.items[j];
+            double distance = series->style == CHART_LINE
+                                  ? hypot(x_of(plot, point->x) - x, y_of(plot, point->y) - y)
+                                  : fmax(x_of(plot, point->x) - x, x - x_of(plot, point->x_end));
+            if (distance < best_distance) {
+                best = point;
+                best_distance = distance;
+            }
+        }
+    }
+    return best;
+}
+
+static gboolean on_tooltip(GtkWidget *widget G_GNUC_UNUSED, int x, int y, gboolean from_keyboard,
+                           GtkTooltip *tooltip, struct plot *plot) {
+    const struct chart_point *point = from_keyboard ? NULL : point_at(plot, x, y);
+    gtk_tooltip_set_text(tooltip, point ? point->tip : NULL);
+    gtk_tooltip_set_tip_area(tooltip, &(GdkRectangle){x - 4, y - 4, 8, 8});
+    return point != NULL;
+}
+
+static void on_click(struct plot *plot, int count G_GNUC_UNUSED, double x, double y) {
+    const struct chart_point *point = point_at(plot, x, y);
+    if (point)
+        document_go_to(plot->document, point->place);
+}
+
+static void clear_chart(struct chart *chart) {
+    for (size_t i = 0; i < chart->series.count; i++) {
+        struct chart_series *series = &chart->series.items[i];
+        for (size_t j = 0; j < series->points.count; j++)
+            g_free(series->points.items[j].tip);
+        free(series->points.items);
+        g_free(series->label);
+    }
+    for (size_t i = 0; i < chart->markers.count; i++)
+        g_free(chart->markers.items[i].label);
+    free(chart->series.items);
+    free(chart->markers.items);
+}
+
+static void free_plot(void *data) {
+    clear_chart(&((struct plot *)data)->chart);
+    g_free(data);
+}
+
+GtkWidget *chart_widget_new(Document *document) {
+    GtkWidget *widget = g_object_new(GTK_TYPE_DRAWING_AREA, "content-width", 220, "content-height",
+                                     130, "hexpand", true, "vexpand", true, "has-tooltip", true,
+                                     "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+    struct plot *plot = g_new0(struct plot, 1);
+    plot->document = document;
+    g_object_set_data_full(G_OBJECT(widget), "plot", plot, free_plot);
+    gtk_widget_add_css_class(widget, "panel");
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(widget), draw, plot, NULL);
+    g_signal_connect(widget, "query-tooltip", G_CALLBACK(on_tooltip), plot);
+    GtkGesture *click = gtk_gesture_click_new();
+    g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), plot);
+    gtk_widget_add_controller(widget, GTK_EVENT_CONTROLLER(click));
+    return widget;
+}
+
+void chart_widget_show(GtkWidget *widget, struct chart *chart) {
+    struct plot *plot = g_object_get_data(G_OBJECT(widget), "plot");
+    clear_chart(&plot->chart);
+    plot->chart = *chart;
+    *chart = (struct chart){0};
+    g_autoptr(GString) name = g_string_new(plot->chart.title);
+    for (size_t i = 0; i < plot->chart.series.count; i++)
+        if (plot->chart.series.items[i].label)
+            g_string_append_printf(name, "; %s", plot->chart.series.items[i].label);
+    for (size_t i = 0; i < plot->chart.markers.count; i++)
+        g_string_append_printf(name, "; %s", plot->chart.markers.items[i].label);
+    widget_set_accessible_name(widget, name->str);
+    gtk_widget_queue_draw(widget);
+}

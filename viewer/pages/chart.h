@@ -1,0 +1,46 @@
+/* A plot with two axes: bars, steps or lines through points. */
+#pragma once
+
+#include "look/palette.h"
+#include "model/document.h"
+
+enum chart_unit { UNIT_NUMBER, UNIT_DURATION, UNIT_BYTES, UNIT_SHARE, UNIT_BANDWIDTH };
+
+struct chart_axis {
+    enum chart_unit unit;
+    bool is_logarithmic; /* then `least` must be above 0 */
+    double least, most;
+};
+
+struct chart_point {
+    double x, x_end, y; /* a bar or a step runs from `x` to `x_end` */
+    char *tip;          /* the chart frees it */
+    struct place place; /* where a click leads */
+};
+
+struct chart_series {
+    enum { CHART_BARS, CHART_STEPS, CHART_LINE } style;
+    palette_color color;
+    int shape;   /* of a line's points, so that lines differ in more than colour */
+    char *label; /* for the legend, or NULL; the chart frees it */
+    ARRAY(struct chart_point) points;
+};
+
+/* An upright line with a label, and a dot on it unless `y` is below 0. */
+struct chart_marker {
+    double x, y;
+    char *label; /* the chart frees it */
+};
+
+struct chart {
+    const char *title;
+    const char *empty; /* shown if there is no series */
+    struct chart_axis x, y;
+    ARRAY(struct chart_series) series;
+    ARRAY(struct chart_marker) markers;
+};
+
+GtkWidget *chart_widget_new(Document *document);
+
+/* Takes what the chart holds. */
+void chart_widget_show(GtkWidget *widget, struct chart *chart);

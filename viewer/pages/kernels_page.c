@@ -1,0 +1,207 @@
+/* Kernels, and for the selected one its histogram, occupancy curves and source. */
+#include "pages/pages.h"
+
+#include "look/format.h"
+#include "look/widgets.h"
+#include "model/kernel.h"
+#include "pages/browser.h"
+#include "pages/chart.h"
+#include "pages/source_view.h"
+
+#include <math.h>
+
+struct kernels_page {
+    Document *document;
+    struct browser *browser;
+    GtkWidget *detail, *histogram, *curves[AXIS_COUNT], *curve_row, *source;
+    GtkStack *source_stack;
+    GtkLabel *name, *shape, *advice;
+    struct job *job;
+    int64_t shape_id; /* that the curves and the source are of */
+};
+
+struct facts_job {
+    struct job job;
+    int64_t shape_id;
+    struct kernel_facts facts;
+};
+
+static palette_color color_of(void *context, const struct table_row *row) {
+    const struct kernels_page *page = context;
+    const struct kernel_statistics *kernel = row->source;
+    return PALETTE_COLOR(kernels[outline_kernel_hue(page->document->outline, kernel->name_id)]);
+}
+
+static void add_marker(struct chart *chart, const char *name, int64_t ns) {
+    *ARRAY_PUSH(chart->markers) = (struct chart_marker){
+        (double)ns, -1, g_strdup_printf("%s %s", name, format_duration(ns).text)};
+}
+
+static void show_histogram(struct kernels_page *page, const struct table_row *row) {
+    const struct kernel_statistics *kernel = row->source;
+    const struct durations *timed = &kernel->timed;
+    struct chart chart = {.title = "Launches by duration", .empty = "No launch was timed."};
+    if (timed->count > 0 && timed->min_ns >= 0 && timed->max_ns >= timed->min_ns) {
+        double least = fmax((double)timed->min_ns, 1), most = fmax((double)timed->max_ns, 1);
+        double margin = most > least ? pow(most / least, 0.02) : 1.2;
+        chart.x = (struct chart_axis){UNIT_DURATION, true, least / margin, most * margin};
+        chart.y = (struct chart_axis){UNIT_NUMBER, false, 0, 1};
+        struct chart_series bars = {.style = CHART_BARS, .color = color_of(page, row)};
+        for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
+            double from = histogram_edge_ns(timed, bin), to = histogram_edge_ns(timed, bin + 1);
+            if (kernel->histogram[bin] <= 0)
+                continue;
+            char *tip = g_strdup_printf(
+                "%s from %s to %s", units_count(kernel->histogram[bin]).text,
+                format_duration(llround(from)).text, format_duration(llround(to)).text);
+            /* Launches that all took the same time still get a bar that can be seen. */
+            double spread = most > least ? 1 : 1.01;
+            *ARRAY_PUSH(bars.points) = (struct chart_point){
+                from / spread, to * spread, (double)kernel->histogram[bin], tip,
+                bin == HISTOGRAM_BINS - 1 ? row->place : (struct place){0}};
+            chart.y.most = fmax(chart.y.most, (double)kernel->histogram[bin]);
+        }
+        *ARRAY_PUSH(chart.series) = bars;
+        add_marker(&chart, "median", timed->median_ns);
+        if (timed->p95_ns > timed->median_ns)
+            add_marker(&chart, "p95", timed->p95_ns);
+    }
+    chart_widget_show(page->histogram, &chart);
+}
+
+static struct unit_text axis_text(enum occupancy_axis axis, int64_t value) {
+    return axis == AXIS_LOCAL_MEMORY ? units_bytes(value) : units_count(value);
+}
+
+static void show_curve(GtkWidget *widget, enum occupancy_axis axis,
+                       const struct occupancy_curve *curve) {
+    static const char *const titles[AXIS_COUNT] = {"Occupancy by group size", "By registers",
+                                                   "By local memory"};
+    gtk_widget_set_visible(widget, curve->count > 0);
+    if (curve->count == 0)
+        return;
+    struct chart chart = {.title = titles[axis],
+                          .x = {axis == AXIS_LOCAL_MEMORY ? UNIT_BYTES : UNIT_NUMBER, false,
+                                (double)curve->steps[0].from,
+                                (double)curve->steps[curve->count - 1].to},
+                          .y = {UNIT_SHARE, false, 0, 1}};
+    struct chart_series steps = {.style = CHART_STEPS, .color = PALETTE_COLOR(occupancy)};
+    for (const struct occupancy_step *step = curve->steps; step < curve->steps + curve->count;
+         step++) {
+        struct unit_text share = format_share(step->occupancy);
+        char *tip =
+            g_strdup_printf("%s %s to %s\n%s, limited by %s", occupancy_axis_title(axis),
+                            axis_text(axis, step->from).text, axis_text(axis, step->to).text,
+                            share.text, limiter_name(step->limiter));
+        *ARRAY_PUSH(steps.points) = (struct chart_point){.x = (double)step->from,
+                                                         .x_end = (double)step->to + 1,
+                                                         .y = step->occupancy,
+                                                         .tip = g_strdelimit(tip, "_", ' ')};
+        if (curve->current >= step->from && curve->current <= step->to)
+            *ARRAY_PUSH(chart.markers) = (struct chart_marker){
+                (double)curve->current, step->occupancy,
+                g_strdup_printf("%s: %s", axis_text(axis, curve->current).text, share.text)};
+    }
+    *ARRAY_PUSH(chart.series) = steps;
+    chart_widget_show(widget, &chart);
+}
+
+static void show_shape(struct kernels_page *page, const struct shape *shape) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (shape->id)
+        g_string_printf(text, "global %s · local %s", shape_global_text(shape).text,
+                        shape_local_text(shape).text);
+    if (shape->registers > 0)
+        g_string_append_printf(text, " · %s registers", units_count(shape->registers).text);
+    if (shape->local_mem_bytes > 0)
+        g_string_append_printf(text, " · %s local memory",
+                               units_bytes(shape->local_mem_bytes).text);
+    gtk_label_set_text(page->shape, text->str);
+    g_autofree char *joined = g_strjoin(" ", shape->advice, shape->caveat, NULL);
+    g_autofree char *advice = format_paragraph(g_strstrip(joined));
+    gtk_label_set_text(page->advice, advice);
+    gtk_widget_set_visible(GTK_WIDGET(page->advice), advice[0]);
+}
+
+static bool run_facts(struct job *job, struct source *source) {
+    struct facts_job *work = (struct facts_job *)job;
+    return kernel_facts_load(source->trace, work->shape_id, &work->facts, &job->error);
+}
+
+static void finish_facts(struct job *job) {
+    const struct kernel_facts *facts = &((struct facts_job *)job)->facts;
+    struct kernels_page *page = job->owner;
+    page->job = NULL;
+    if (!job->ok) {
+        document_fail(page->document, &job->error);
+        return;
+    }
+    show_shape(page, &facts->shape);
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        show_curve(page->curves[axis], (enum occupancy_axis)axis, &facts->curves[axis]);
+    gtk_widget_set_visible(page->curve_row, facts->curves[AXIS_GROUP_SIZE].count > 0);
+    gtk_stack_set_visible_child_name(page->source_stack, facts->source ? "source" : "none");
+    if (facts->source)
+        source_view_show(page->source, facts->source, gtk_label_get_text(page->name));
+}
+
+static void clear_facts(struct job *job) {
+    kernel_facts_clear(&((struct facts_job *)job)->facts);
+}
+
+static void on_select(void *context, const struct table *table G_GNUC_UNUSED,
+                      const struct table_row *row) {
+    static const struct job_type type = {sizeof(struct facts_job), run_facts, finish_facts,
+                                         clear_facts, true};
+    struct kernels_page *page = context;
+    gtk_widget_set_visible(page->detail, row != NULL);
+    if (!row)
+        return;
+    const struct kernel_statistics *kernel = row->source;
+    g_autofree char *name =
+        format_line(catalog_name(page->document->outline->catalog, kernel->name_id));
+    gtk_label_set_text(page->name, name);
+    show_histogram(page, row);
+    /* While the trace grows, leave the source where the user has scrolled it. */
+    if (kernel->shape_id == page->shape_id && page->document->outline->is_live)
+        return;
+    job_cancel(&page->job);
+    struct facts_job *work = job_new(&type, page);
+    work->shape_id = page->shape_id = kernel->shape_id;
+    page->job = worker_submit(page->document->quick, work);
+}
+
+static void refresh(void *context, struct report *report) {
+    browser_show(((struct kernels_page *)context)->browser, report);
+}
+
+GtkWidget *kernels_page_new(Document *document) {
+    static const struct browser_tab tabs[] = {{"kernel_totals", "Kernels"},
+                                              {"kernels", "By Launch Shape"},
+                                              {"occupancy", "Occupancy"},
+                                              {0}};
+    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(RESOURCE("kernels_page.ui"));
+    GtkWidget *root = built_root(builder);
+    struct kernels_page *page = g_new(struct kernels_page, 1);
+    *page = (struct kernels_page){
+        .document = document,
+        .browser = browser_new(document, tabs, (struct browser_hooks){on_select, color_of, page}),
+        .detail = built(builder, "detail"),
+        .histogram = chart_widget_new(document),
+        .curve_row = built(builder, "curves"),
+        .source = source_view_new(),
+        .source_stack = built(builder, "source"),
+        .name = built(builder, "name"),
+        .shape = built(builder, "shape"),
+        .advice = built(builder, "advice"),
+        .shape_id = -1};
+    g_object_set_data_full(G_OBJECT(root), "page", page, g_free);
+    gtk_paned_set_start_child(GTK_PANED(root), browser_widget(page->browser));
+    gtk_box_prepend(built(builder, "charts"), page->histogram);
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        gtk_box_append(GTK_BOX(page->curve_row), page->curves[axis] = chart_widget_new(document));
+    gtk_stack_add_named(page->source_stack, page->source, "source");
+    page_set_find(root, browser_focus_filter, page->browser);
+    page_watch_report(root, document, refresh, page);
+    return root;
+}

@@ -1,0 +1,26 @@
+/* The window's pages. Each shows a document that has its outline, and follows its changes. The
+ * document must be closed before a page goes. To add a page, list it in window.c.
+ *
+ * Every page has the action "page.find", which puts the keyboard in its search or filter. */
+#pragma once
+
+#include "model/document.h"
+
+#include <gtk/gtk.h>
+
+GtkWidget *timeline_page_new(Document *document);
+GtkWidget *summary_page_new(Document *document);
+GtkWidget *kernels_page_new(Document *document);
+GtkWidget *transfers_page_new(Document *document);
+GtkWidget *calls_page_new(Document *document);
+
+/* Gives a page its "page.find" action. */
+void page_set_find(GtkWidget *page, void (*find)(void *context), void *context);
+
+/* Calls `refresh` with the current figures whenever the page shows and they have changed, so that a
+ * hidden page costs nothing. */
+void page_watch_report(GtkWidget *page, Document *document,
+                       void (*refresh)(void *context, struct report *report), void *context);
+
+/* One part above the other, with a handle between them that starts at `position`. */
+GtkWidget *page_split_new(GtkWidget *top, GtkWidget *bottom, int position);

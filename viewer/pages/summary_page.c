@@ -1,0 +1,198 @@
+/* Where the time went, at a glance. */
+#include "pages/pages.h"
+
+#include "look/format.h"
+#include "look/widgets.h"
+#include "pages/browser.h"
+
+enum { LEADERS = 5 };
+
+struct summary_page {
+    Document *document;
+    struct browser *browser;
+    GtkBox *figures, *legend, *leaders;
+    GtkWidget *budget;
+};
+
+static void add_figure(struct summary_page *page, const char *title, const char *value) {
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 2);
+    gtk_widget_add_css_class(box, "panel");
+    gtk_widget_add_css_class(box, "padded");
+    gtk_box_append(GTK_BOX(box), text_label(title, "dim-label"));
+    gtk_box_append(GTK_BOX(box), text_label(value, "figure"));
+    gtk_box_append(page->figures, box);
+}
+
+static void show_figures(struct summary_page *page, const struct report *report) {
+    const struct statistics *statistics = &report->analysis->statistics;
+    const struct table *run = report_table(report, "run");
+    int64_t launches = 0, moved_bytes = 0, failures = 0;
+    for (size_t i = 0; i < statistics->kernels.count; i++)
+        launches += MAX(statistics->kernels.items[i].count, 0);
+    for (size_t i = 0; i < statistics->transfers.count; i++)
+        if (!statistics->transfers.items[i].is_zero_copy)
+            moved_bytes += MAX(statistics->transfers.items[i].bytes, 0);
+    for (size_t i = 0; i < statistics->errors.count; i++)
+        failures += MAX(statistics->errors.items[i].count, 0);
+    g_autofree char *wall = row_text(run, run->rows.items, "wall_ns");
+    g_autofree char *calls = row_text(run, run->rows.items, "calls");
+    box_empty(page->figures);
+    add_figure(page, "Wall time", wall);
+    add_figure(page, "Kernel launches", units_count(launches).text);
+    add_figure(page, "Data moved", units_bytes(moved_bytes).text);
+    add_figure(page, "Calls", calls);
+    add_figure(page, "Errors", units_count(failures).text);
+}
+
+static void show_budget(struct summary_page *page, const struct table *table) {
+    static const palette_color colors[] = {PALETTE_COLOR(device), PALETTE_COLOR(roles[ROLE_WAIT]),
+                                           PALETTE_COLOR(roles[ROLE_BUILD]), PALETTE_COLOR(idle)};
+    static const char *const meanings[] = {
+        "A command ran on a device", "The host waited for a device that ran nothing",
+        "A program was being built", "No device was busy, and the host did something else"};
+    struct bar_part parts[COUNT_OF(colors)] = {0};
+    box_empty(page->legend);
+    for (size_t i = 0; i < MIN(table->rows.count, COUNT_OF(colors)); i++) {
+        const struct table_row *row = &table->rows.items[i];
+        struct datum share = row_datum(table, row, "share");
+        parts[i] = (struct bar_part){share.is_known ? share.real : 0, colors[i]};
+        g_autofree char *title = row_text(table, row, "Activity");
+        g_autofree char *percent = row_text(table, row, "share");
+        g_autofree char *time = row_text(table, row, "time_ns");
+        GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8), *dot = bar_new(12, 12);
+        bar_set(dot, &(struct bar_part){1, colors[i]}, 1);
+        gtk_box_append(GTK_BOX(box), dot);
+        gtk_box_append(GTK_BOX(box), text_label(title, NULL));
+        gtk_box_append(GTK_BOX(box), text_label(percent, "heading"));
+        gtk_box_append(GTK_BOX(box), text_label(time, "dim-label"));
+        gtk_widget_set_tooltip_text(box, meanings[i]);
+        gtk_box_append(page->legend, box);
+    }
+    bar_set(page->budget, parts, COUNT_OF(parts));
+}
+
+/* A list of the rows of a section that took longest. */
+struct leader_list {
+    const char *section, *title, *name_column;
+    palette_color (*color)(const struct summary_page *page, const struct table *table,
+                           const struct table_row *row);
+};
+
+static palette_color kernel_color(const struct summary_page *page,
+                                  const struct table *table G_GNUC_UNUSED,
+                                  const struct table_row *row) {
+    const struct kernel_statistics *kernel = row->source;
+    return PALETTE_COLOR(kernels[outline_kernel_hue(page->document->outline, kernel->name_id)]);
+}
+
+static palette_color transfer_color(const struct summary_page *page G_GNUC_UNUSED,
+                                    const struct table *table, const struct table_row *row) {
+    int direction = DIRECTION_COUNT - 1;
+    while (direction > DIRECTION_NONE && g_strcmp0(direction_name((enum direction)direction),
+                                                   row_datum(table, row, "direction").text) != 0)
+        direction--;
+    return PALETTE_COLOR(directions[direction]);
+}
+
+static palette_color call_color(const struct summary_page *page, const struct table *table,
+                                const struct table_row *row) {
+    const struct catalog *catalog = page->document->outline->catalog;
+    const char *name = row_datum(table, row, "name").text;
+    for (size_t i = 0; i < catalog->names.count; i++)
+        if (g_strcmp0(catalog->names.items[i].text, name) == 0)
+            return PALETTE_COLOR(roles[catalog->names.items[i].role]);
+    return PALETTE_COLOR(roles[ROLE_OTHER]);
+}
+
+static void on_leader(GtkButton *button, struct summary_page *page) {
+    document_go_to(page->document, *(struct place *)g_object_get_data(G_OBJECT(button), "place"));
+}
+
+static int64_t total_ns(const struct table *table, const struct table_row *row) {
+    struct datum total = row_datum(table, row, "total_ns");
+    return total.is_known ? total.integer : 0;
+}
+
+static GtkWidget *leader_new(struct summary_page *page, const struct leader_list *list,
+                             const struct table *table, const struct table_row *row,
+                             int64_t most_ns) {
+    g_autofree char *name = row_text(table, row, list->name_column);
+    g_autofree char *time = row_text(table, row, "total_ns");
+    GtkWidget *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 3, "column-spacing", 12, NULL);
+    GtkWidget *title = text_label(name, NULL), *bar = bar_new(40, 6), *value = gtk_label_new(time);
+    gtk_widget_set_hexpand(title, true);
+    gtk_label_set_max_width_chars(GTK_LABEL(title), 10);
+    gtk_widget_add_css_class(value, "numeric");
+    bar_set(bar,
+            &(struct bar_part){(double)total_ns(table, row) / (double)most_ns,
+                               list->color(page, table, row)},
+            1);
+    gtk_grid_attach(GTK_GRID(grid), title, 0, 0, 1, 1);
+    gtk_grid_attach(GTK_GRID(grid), value, 1, 0, 1, 1);
+    gtk_grid_attach(GTK_GRID(grid), bar, 0, 1, 2, 1);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", grid, "has-frame", false,
+                                     "tooltip-text", "Show the longest on the timeline", NULL);
+    gtk_widget_add_css_class(button, "leader");
+    widget_set_accessible_name(button, name);
+    g_object_set_data_full(G_OBJECT(button), "place", g_memdup2(&row->place, sizeof row->place),
+                           g_free);
+    g_signal_connect(button, "clicked", G_CALLBACK(on_leader), page);
+    return button;
+}
+
+static void add_leaders(struct summary_page *page, const struct leader_list *list,
+                        const struct report *report) {
+    const struct table *table = report_table(report, list->section);
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+    gtk_widget_add_css_class(box, "panel");
+    gtk_widget_add_css_class(box, "leaders");
+    gtk_box_append(GTK_BOX(box), text_label(list->title, "heading"));
+    size_t count = MIN(table->rows.count, LEADERS);
+    int64_t most_ns = 1;
+    for (size_t i = 0; i < count; i++)
+        most_ns = MAX(most_ns, total_ns(table, &table->rows.items[i]));
+    for (size_t i = 0; i < count; i++)
+        gtk_box_append(GTK_BOX(box), leader_new(page, list, table, &table->rows.items[i], most_ns));
+    if (count == 0)
+        gtk_box_append(GTK_BOX(box), text_label("None", "dim-label"));
+    gtk_box_append(page->leaders, box);
+}
+
+static void refresh(void *context, struct report *report) {
+    static const struct leader_list lists[] = {
+        {"kernel_totals", "Kernels", "Kernel", kernel_color},
+        {"transfers", "Transfers", "Direction", transfer_color},
+        {"calls", "Calls", "Function", call_color},
+    };
+    struct summary_page *page = context;
+    show_figures(page, report);
+    show_budget(page, report_table(report, "summary"));
+    box_empty(page->leaders);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        add_leaders(page, &lists[i], report);
+    browser_show(page->browser, report);
+}
+
+GtkWidget *summary_page_new(Document *document) {
+    static const struct browser_tab tabs[] = {
+        {"devices", "Devices"},   {"queues", "Queues"},
+        {"gaps", "Longest Gaps"}, {"commands", "Commands"},
+        {"memory", "Memory"},     {"unreleased", "Never Released"},
+        {"run", "Run"},           {0}};
+    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(RESOURCE("summary_page.ui"));
+    GtkWidget *root = built_root(builder);
+    struct summary_page *page = g_new(struct summary_page, 1);
+    *page = (struct summary_page){document,
+                                  browser_new(document, tabs, (struct browser_hooks){0}),
+                                  built(builder, "figures"),
+                                  built(builder, "legend"),
+                                  built(builder, "leaders"),
+                                  bar_new(200, 26)};
+    g_object_set_data_full(G_OBJECT(root), "page", page, g_free);
+    gtk_box_insert_child_after(built(builder, "budget"), page->budget,
+                               built(builder, "budget_title"));
+    gtk_box_append(built(builder, "tables"), browser_widget(page->browser));
+    page_set_find(root, browser_focus_filter, page->browser);
+    page_watch_report(root, document, refresh, page);
+    return root;
+}

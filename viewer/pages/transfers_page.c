@@ -1,0 +1,116 @@
+/* Transfers, with their bandwidth plotted against their size. */
+#include "pages/pages.h"
+
+#include "analysis/transfer.h"
+#include "look/format.h"
+#include "pages/browser.h"
+#include "pages/chart.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct transfers_page {
+    struct browser *browser;
+    GtkWidget *chart;
+};
+
+static bool is_plotted(const struct transfer_statistics *transfers) {
+    return transfers->timed_count > 0 && transfers->timed_bytes > 0 && transfers->total_ns > 0 &&
+           !transfers->is_zero_copy && transfers->direction > DIRECTION_NONE &&
+           transfers->direction < DIRECTION_COUNT && transfers->host_memory >= 0 &&
+           transfers->host_memory < HOST_MEMORY_COUNT;
+}
+
+/* Transfers that differ only in size make one line. */
+static uint64_t line_key(const struct transfer_statistics *transfers) {
+    const int64_t parts[] = {transfers->device_id, transfers->source_device_id,
+                             transfers->direction, transfers->host_memory};
+    return map_hash(parts, sizeof parts, 0);
+}
+
+static struct chart_series line_for(const struct analysis *analysis,
+                                    const struct transfer_statistics *transfers) {
+    const char *memory = host_memory_name((enum host_memory)transfers->host_memory);
+    g_autoptr(GString) label = g_string_new(direction_title((enum direction)transfers->direction));
+    if (memory)
+        g_string_append_printf(label, ", %s", memory);
+    if (analysis->statistics.devices.count > 1)
+        g_string_append_printf(label, ", %s",
+                               catalog_device(analysis->catalog, transfers->device_id)->label);
+    return (struct chart_series){.style = CHART_LINE,
+                                 .color = PALETTE_COLOR(directions[transfers->direction]),
+                                 .label = format_line(label->str)};
+}
+
+static int compare_points(const void *left, const void *right) {
+    const struct chart_point *a = left, *b = right;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
+static void add_point(struct chart *chart, struct chart_series *line,
+                      const struct transfer_statistics *transfers) {
+    double bytes = fmax((double)transfers->timed_bytes / (double)transfers->timed_count, 1);
+    double gb_per_s = bandwidth_gb_per_s(transfers->timed_bytes, transfers->total_ns);
+    *ARRAY_PUSH(line->points) = (struct chart_point){
+        bytes, bytes, gb_per_s,
+        g_strdup_printf("%s\n%s of about %s, at %s", line->label,
+                        units_count(transfers->timed_count).text, format_bytes(bytes).text,
+                        format_bandwidth(gb_per_s).text),
+        (struct place){.command_id = MAX(transfers->longest_command_id, 0)}};
+    chart->x.least = fmin(chart->x.least, bytes / 3);
+    chart->x.most = fmax(chart->x.most, bytes * 3);
+    chart->y.least = fmin(chart->y.least, gb_per_s);
+    chart->y.most = fmax(chart->y.most, gb_per_s);
+}
+
+static void refresh(void *context, struct report *report) {
+    struct transfers_page *page = context;
+    const struct statistics *statistics = &report->analysis->statistics;
+    struct chart chart = {.title = "Bandwidth by transfer size",
+                          .empty = "No timed transfer moved any data.",
+                          .x = {UNIT_BYTES, true, INFINITY, 0},
+                          .y = {UNIT_BANDWIDTH, false, INFINITY, 0}};
+    struct map lines = MAP_OF(size_t);
+    for (size_t i = 0; i < statistics->transfers.count; i++) {
+        const struct transfer_statistics *transfers = &statistics->transfers.items[i];
+        if (!is_plotted(transfers))
+            continue;
+        bool is_new;
+        size_t *line = map_insert(&lines, line_key(transfers), &is_new);
+        if (is_new) {
+            *line = chart.series.count;
+            *ARRAY_PUSH(chart.series) = line_for(report->analysis, transfers);
+            chart.series.items[*line].shape = (int)(*line % 4);
+        }
+        add_point(&chart, &chart.series.items[*line], transfers);
+    }
+    map_free(&lines);
+    for (size_t i = 0; i < chart.series.count; i++)
+        qsort(chart.series.items[i].points.items, chart.series.items[i].points.count,
+              sizeof(struct chart_point), compare_points);
+    /* A copy within a GPU is so much faster that on an even scale it would flatten the rest. */
+    chart.y.is_logarithmic = chart.y.most > 30 * chart.y.least;
+    chart.x.least = fmax(chart.x.least, 1);
+    chart.y.least = chart.y.is_logarithmic ? chart.y.least / 2 : 0;
+    chart.y.most *= chart.y.is_logarithmic ? 2 : 1.15;
+    chart_widget_show(page->chart, &chart);
+    browser_show(page->browser, report);
+}
+
+GtkWidget *transfers_page_new(Document *document) {
+    static const struct browser_tab tabs[] = {{"transfers", "By Direction"},
+                                              {"transfer_sizes", "By Size"},
+                                              {"transfer_memory", "By Host Memory"},
+                                              {"longest_transfers", "Longest"},
+                                              {"bandwidth", "Over Time"},
+                                              {0}};
+    struct transfers_page *page = g_new(struct transfers_page, 1);
+    *page = (struct transfers_page){browser_new(document, tabs, (struct browser_hooks){0}),
+                                    chart_widget_new(document)};
+    GtkWidget *root = page_split_new(page->chart, browser_widget(page->browser), 320);
+    gtk_widget_add_css_class(page->chart, "spaced");
+    g_object_set_data_full(G_OBJECT(root), "page", page, g_free);
+    page_set_find(root, browser_focus_filter, page->browser);
+    page_watch_report(root, document, refresh, page);
+    return root;
+}

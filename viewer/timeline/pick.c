@@ -1,0 +1,119 @@
+#include "timeline/pick.h"
+
+#include "look/format.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { REACH_PIXELS = 3 };
+
+const struct span *pick_endless_call(const struct outline *outline, const struct strip *strip) {
+    for (guint i = 0; outline->endless_calls.count && i < strip->lanes->len; i++) {
+        const struct lane *lane = &g_array_index(strip->lanes, struct lane, i);
+        if (!(lane->styles & SPAN_ENDLESS << LANE_FLAGS_SHIFT))
+            continue;
+        for (size_t j = 0; j < outline->endless_calls.count; j++)
+            if (outline->endless_calls.items[j].lane_id == lane->id)
+                return &outline->endless_calls.items[j].span;
+    }
+    return NULL;
+}
+
+static const struct strip *strip_at(TimelineView *view, const struct row *row, double y) {
+    if (row->type == ROW_GROUP || row->type == ROW_SPANS)
+        if (row->is_collapsed)
+            return row->all.lanes ? &row->all : NULL;
+    if (row->type != ROW_SPANS)
+        return NULL;
+    int lane = (int)(y - timeline_view_row_top(view, row) - ROW_PADDING) / LANE_HEIGHT;
+    return &row->lanes.items[CLAMP(lane, 0, (int)row->lanes.count - 1)];
+}
+
+static double distance_to(TimelineView *view, const struct span *span, double x) {
+    return fmax(fmax(timeline_view_x_of(view, span->start_ns) - x,
+                     x - timeline_view_x_of(view, span->end_ns)),
+                0);
+}
+
+bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_t *crowd) {
+    const struct row *row = x < HEADER_WIDTH ? NULL : timeline_view_row_at(view, y);
+    const struct strip *strip = row ? strip_at(view, row, y) : NULL;
+    if (!strip)
+        return false;
+    const struct span *best = pick_endless_call(view->document->outline, strip);
+    if (best && distance_to(view, best, x) > REACH_PIXELS)
+        best = NULL;
+    double best_score = best ? 0 : -INFINITY;
+    sample_array samples = {0};
+    tiles_sample(view->tiles, strip, view->viewport, timeline_view_lanes_width(view), &samples);
+    *crowd = 1;
+    for (const struct sample *sample = samples.items; sample < samples.items + samples.count;
+         sample++) {
+        const struct span *longest = &sample->cell->longest;
+        double distance = distance_to(view, longest, x);
+        double width = (double)span_length_ns(longest) / (double)sample->cell_ns;
+        /* In a crowd the user aims at what stands out, which is the longest. */
+        double score =
+            sample->cell->count > 2 && width < 3 ? fmin(width, 3) - REACH_PIXELS : -distance;
+        if (distance <= REACH_PIXELS && score > best_score) {
+            best = longest;
+            best_score = score;
+            *crowd = width < 1 ? sample->cell->count : 1;
+        }
+    }
+    if (best)
+        *span = *best;
+    free(samples.items);
+    return best != NULL;
+}
+
+static char *describe_span(TimelineView *view, const struct span *span, int64_t crowd) {
+    g_autofree char *name =
+        format_line(catalog_name(view->document->outline->catalog, span->name_id));
+    g_autofree char *kind = span_describe_kind(span);
+    GString *text = g_string_new(name);
+    g_string_append_printf(text, "\n%s · %s", format_duration(span_length_ns(span)).text, kind);
+    if (crowd > 1)
+        g_string_append_printf(text, "\nThe longest of about %s here", units_count(crowd).text);
+    return g_string_free(text, false);
+}
+
+static char *describe_graph(TimelineView *view, const struct row *row, double x) {
+    double from_ns = viewport_time(view->viewport, timeline_view_share_at(view, x));
+    double to_ns = viewport_time(view->viewport, timeline_view_share_at(view, x + 1));
+    if (row->type == ROW_MEMORY)
+        return g_strdup_printf("%s\n%s", row->title,
+                               format_bytes(memory_graph_peak(row->memory, from_ns, to_ns)).text);
+    double mean = 0, peak = 0;
+    sample_array samples = {0};
+    tiles_sample(view->tiles, &row->all, view->viewport, timeline_view_lanes_width(view), &samples);
+    for (const struct sample *sample = samples.items; sample < samples.items + samples.count;
+         sample++) {
+        if ((double)sample->from_ns < to_ns && (double)sample->to_ns > from_ns) {
+            mean = sample_mean(sample);
+            peak = sample_peak(sample);
+        }
+    }
+    free(samples.items);
+    struct unit_text texts[2];
+    for (int i = 0; i < 2; i++)
+        texts[i] = row->type == ROW_BANDWIDTH ? format_bandwidth(i ? peak : mean)
+                                              : format_share(fmin(i ? peak : mean, 1));
+    if (g_str_equal(texts[0].text, texts[1].text))
+        return g_strdup_printf("%s\n%s", row->title, texts[0].text);
+    return g_strdup_printf("%s\n%s on average, %s at most", row->title, texts[0].text,
+                           texts[1].text);
+}
+
+char *pick_describe(TimelineView *view, double x, double y) {
+    const struct row *row = timeline_view_row_at(view, y);
+    struct span span;
+    int64_t crowd;
+    if (!row)
+        return NULL;
+    if (x < HEADER_WIDTH)
+        return g_strjoin(" · ", row->title, row->note, NULL);
+    if (pick_span(view, x, y, &span, &crowd))
+        return describe_span(view, &span, crowd);
+    return row->type == ROW_GROUP || row->type == ROW_SPANS ? NULL : describe_graph(view, row, x);
+}

@@ -1,0 +1,29 @@
+/* What the timeline shows at a point. */
+#pragma once
+
+#include "timeline/view.h"
+
+/* The span under the point, or a thin one close to it. `*crowd` is how many start in its pixel. */
+bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_t *crowd);
+
+/* The text of a tooltip, for the caller to free; NULL if there is nothing to say. */
+char *pick_describe(TimelineView *view, double x, double y);
+
+/* The first call on the strip that never returned, or NULL. */
+const struct span *pick_endless_call(const struct outline *outline, const struct strip *strip);
+
+/* The cell holds nothing but a span that is wide enough to draw by itself. */
+static inline bool sample_is_one_span(const struct sample *sample) {
+    const struct span *span = &sample->cell->longest;
+    return span_length_ns(span) >= sample->cell_ns &&
+           sample->cell->count <= (span->start_ns >= sample->from_ns);
+}
+
+/* What a graph plots for a cell: its mean, and the most that it reached. */
+static inline double sample_mean(const struct sample *sample) {
+    return sample->cell->weight / (double)sample->cell_ns;
+}
+
+static inline double sample_peak(const struct sample *sample) {
+    return MAX(sample->cell->peak, sample_mean(sample));
+}

@@ -1,0 +1,43 @@
+/* A bounded cache of the index's tiles, which a worker fills. */
+#pragma once
+
+#include "model/document.h"
+#include "timeline/viewport.h"
+
+#include <gtk/gtk.h>
+
+/* One or more lanes, drawn as one. A zeroed strip is empty. */
+struct strip {
+    GArray *lanes; /* of struct lane */
+    uint64_t key;
+    int64_t version; /* changes when the lanes do */
+    struct time_range extent;
+};
+
+void strip_add(struct strip *strip, const struct lane *lane);
+void strip_clear(struct strip *strip);
+
+/* A used cell, or the part of it that is wanted. */
+struct sample {
+    const struct tile_cell *cell;
+    int64_t from_ns, to_ns, cell_ns;
+};
+
+typedef ARRAY(struct sample) sample_array;
+
+struct tiles;
+
+/* Redraws the widget when a tile arrives. Close the document before freeing this. */
+struct tiles *tiles_new(Document *document, GtkWidget *widget);
+void tiles_free(struct tiles *tiles);
+
+/* Replaces `samples` with the strip's cells in the viewport, each a pixel or two wide, in order of
+ * time. It never waits: a missing tile is requested, and a coarser or finer one stands in. The
+ * cells are valid until the main loop runs again or the frame ends. */
+void tiles_sample(struct tiles *tiles, const struct strip *strip, struct viewport viewport,
+                  int width_pixels, sample_array *samples);
+
+/* Withdraws the requests that this frame did not repeat. Returns whether it had all its tiles. */
+bool tiles_end_frame(struct tiles *tiles);
+
+void tiles_forget(struct tiles *tiles);

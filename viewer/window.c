@@ -1,0 +1,360 @@
+#include "window.h"
+
+#include "export_dialog.h"
+#include "look/format.h"
+#include "look/widgets.h"
+#include "pages/browser.h"
+#include "pages/pages.h"
+
+static const struct {
+    const char *name, *title, *icon;
+    GtkWidget *(*create)(Document *document);
+} pages[] = {
+    {"timeline", "Timeline", "clprof-timeline-symbolic", timeline_page_new},
+    {"summary", "Summary", "clprof-summary-symbolic", summary_page_new},
+    {"kernels", "Kernels", "clprof-kernels-symbolic", kernels_page_new},
+    {"transfers", "Transfers", "clprof-transfers-symbolic", transfers_page_new},
+    {"calls", "Calls", "clprof-calls-symbolic", calls_page_new},
+};
+
+struct _ViewerWindow {
+    AdwApplicationWindow parent;
+    Document *document;
+    bool has_pages;
+    char *dismissed_notices;
+    guint progress_timer;
+    GtkFileChooserNative *chooser;
+
+    AdwToastOverlay *toasts;
+    AdwWindowTitle *title;
+    AdwViewStack *stack;
+    AdwStatusPage *failure;
+    GtkStack *states;
+    GtkWidget *switcher, *notice_bar, *range_bar;
+    GtkLabel *notices, *range;
+    GtkProgressBar *progress;
+};
+
+G_DEFINE_FINAL_TYPE(ViewerWindow, window, ADW_TYPE_APPLICATION_WINDOW) // NOLINT
+
+Document *window_document(ViewerWindow *window) {
+    return window->document;
+}
+
+void window_toast(ViewerWindow *window, const char *text) {
+    AdwToast *toast = adw_toast_new("");
+    GtkWidget *label = text_label(text, "heading");
+    gtk_label_set_wrap(GTK_LABEL(label), true);
+    gtk_label_set_lines(GTK_LABEL(label), 3);
+    gtk_label_set_max_width_chars(GTK_LABEL(label), 90);
+    adw_toast_set_custom_title(toast, label);
+    adw_toast_set_timeout(toast, 2 + (guint)strlen(text) / 15);
+    adw_toast_set_priority(toast, ADW_TOAST_PRIORITY_HIGH);
+    adw_toast_overlay_add_toast(window->toasts, toast);
+}
+
+static bool shows_timeline(ViewerWindow *window) {
+    return g_strcmp0(adw_view_stack_get_visible_child_name(window->stack), pages[0].name) == 0;
+}
+
+static void show_state(ViewerWindow *window, const char *state) {
+    static const char *const trace_actions[] = {"export", "find", "page"};
+    bool is_trace = g_str_equal(state, "trace");
+    gtk_stack_set_visible_child_name(window->states, state);
+    gtk_widget_set_visible(window->switcher, is_trace);
+    for (size_t i = 0; i < COUNT_OF(trace_actions); i++)
+        g_simple_action_set_enabled(
+            G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(window), trace_actions[i])),
+            is_trace);
+}
+
+static gboolean show_progress(void *context) {
+    ViewerWindow *window = context;
+    double fraction = document_progress(window->document);
+    gtk_widget_set_visible(GTK_WIDGET(window->progress), fraction >= 0);
+    gtk_progress_bar_set_fraction(window->progress, MAX(fraction, 0));
+    if (fraction < 0)
+        window->progress_timer = 0;
+    return fraction >= 0;
+}
+
+static void watch_progress(ViewerWindow *window) {
+    enum { INTERVAL_MS = 150 };
+    if (!window->progress_timer && document_progress(window->document) >= 0)
+        window->progress_timer = g_timeout_add(INTERVAL_MS, show_progress, window);
+}
+
+static void show_range(ViewerWindow *window) {
+    const Document *document = window->document;
+    bool is_table = window->has_pages && !shows_timeline(window);
+    gtk_widget_set_visible(window->range_bar, is_table && document->has_range);
+    /* Figures for another range must not pass for this one's. */
+    for (GtkWidget *page = gtk_widget_get_first_child(GTK_WIDGET(window->stack)); page;
+         page = gtk_widget_get_next_sibling(page))
+        if (gtk_widget_get_prev_sibling(page))
+            gtk_widget_set_opacity(
+                page, window->has_pages && document_report(window->document) ? 1 : 0.3);
+    if (!is_table || !document->has_range)
+        return;
+    struct time_range range = document->range;
+    int64_t length_ns = range.to_ns - range.from_ns;
+    g_autofree char *text =
+        g_strdup_printf("Showing only the %s from %s to %s", format_duration(length_ns).text,
+                        format_moment(range.from_ns, range.to_ns, length_ns / 100).text,
+                        format_moment(range.to_ns, range.to_ns, length_ns / 100).text);
+    gtk_label_set_text(window->range, text);
+}
+
+static void show_notices(ViewerWindow *window) {
+    const Document *document = window->document;
+    const struct table *table =
+        document->whole_report ? report_table(document->whole_report, "notices") : NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (document->outline->is_live)
+        g_string_append(text, "Following a recording. If clprof is no longer running, “clprof "
+                              "recover” completes this trace.");
+    for (size_t i = 0; table && i < table->rows.count; i++) {
+        const char *topic = row_datum(table, &table->rows.items[i], "topic").text;
+        g_autofree char *notice = row_text(table, &table->rows.items[i], "text");
+        if (g_strcmp0(topic, "recording") != 0 && g_strcmp0(topic, "empty") != 0)
+            g_string_append_printf(text, "%s%s", text->len ? "\n" : "", notice);
+    }
+    gtk_label_set_text(window->notices, text->str);
+    gtk_widget_set_visible(window->notice_bar,
+                           text->len && g_strcmp0(text->str, window->dismissed_notices) != 0);
+}
+
+static void focus_page(ViewerWindow *window) {
+    GtkWidget *page = adw_view_stack_get_visible_child(window->stack);
+    if (!gtk_widget_activate_action(page, "timeline.focus", NULL))
+        gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD);
+}
+
+static void show_outline(ViewerWindow *window) {
+    const struct outline *outline = window->document->outline;
+    g_autofree char *command = format_line(outline->catalog->run.command);
+    adw_window_title_set_subtitle(window->title, command);
+    if (outline->lanes.count == 0) {
+        show_state(window, outline->is_live ? "waiting" : "empty");
+        return;
+    }
+    show_state(window, "trace");
+    if (window->has_pages)
+        return;
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        adw_view_stack_add_titled_with_icon(window->stack, pages[i].create(window->document),
+                                            pages[i].name, pages[i].title, pages[i].icon);
+    window->has_pages = true;
+    focus_page(window);
+}
+
+static void show_failure(ViewerWindow *window) {
+    if (window->document->outline) {
+        window_toast(window, window->document->failure);
+        return;
+    }
+    g_autofree char *markup = g_markup_escape_text(window->document->failure, -1);
+    adw_status_page_set_description(window->failure, markup);
+    show_state(window, "failure");
+}
+
+static void on_changed(ViewerWindow *window, unsigned changes) {
+    if (changes & CHANGE_FAILURE)
+        show_failure(window);
+    if (changes & CHANGE_OUTLINE)
+        show_outline(window);
+    if (changes & (CHANGE_OUTLINE | CHANGE_REPORT)) {
+        show_notices(window);
+        show_range(window);
+    }
+    if (changes & CHANGE_PLACE) {
+        adw_view_stack_set_visible_child_name(window->stack, pages[0].name);
+        focus_page(window);
+    }
+    watch_progress(window);
+}
+
+static void close_document(ViewerWindow *window) {
+    if (!window->document)
+        return;
+    bool had_pages = window->has_pages;
+    window->has_pages = false;
+    document_close(window->document);
+    gtk_window_set_focus(GTK_WINDOW(window), NULL);
+    for (size_t i = COUNT_OF(pages); had_pages && i-- > 0;)
+        adw_view_stack_remove(window->stack,
+                              adw_view_stack_get_child_by_name(window->stack, pages[i].name));
+    g_clear_handle_id(&window->progress_timer, g_source_remove);
+    g_clear_pointer(&window->dismissed_notices, g_free);
+    g_clear_object(&window->document);
+}
+
+void window_open(ViewerWindow *window, const char *path) {
+    Document *document = document_open(path);
+    close_document(window);
+    window->document = document;
+    g_signal_connect_swapped(document, "changed", G_CALLBACK(on_changed), window);
+    g_autofree char *base = g_path_get_basename(document->path);
+    g_autofree char *name = format_line(base);
+    g_autofree char *title = g_strdup_printf("%s – clprof", name);
+    gtk_window_set_title(GTK_WINDOW(window), title);
+    adw_window_title_set_title(window->title, name);
+    adw_window_title_set_subtitle(window->title, "");
+    gtk_widget_set_visible(window->notice_bar, false);
+    gtk_widget_set_visible(GTK_WIDGET(window->progress), false);
+    show_range(window);
+    show_state(window, "loading");
+    watch_progress(window);
+}
+
+static bool open_file(ViewerWindow *window, GFile *file) {
+    const char *path = file ? g_file_peek_path(file) : NULL;
+    if (path)
+        window_open(window, path);
+    else
+        window_toast(window, "Only a local file can be opened");
+    return path != NULL;
+}
+
+static void on_chosen(ViewerWindow *window, int response) {
+    if (response == GTK_RESPONSE_ACCEPT) {
+        g_autoptr(GFile) file = gtk_file_chooser_get_file(GTK_FILE_CHOOSER(window->chooser));
+        open_file(window, file);
+    }
+    g_clear_object(&window->chooser);
+}
+
+static void add_filter(GtkFileChooserNative *chooser, const char *name, const char *pattern) {
+    g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
+    gtk_file_filter_set_name(filter, name);
+    gtk_file_filter_add_pattern(filter, pattern);
+    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), filter);
+}
+
+static void on_open(ViewerWindow *window) {
+    if (window->chooser)
+        return;
+    window->chooser = gtk_file_chooser_native_new("Open a Trace", GTK_WINDOW(window),
+                                                  GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+    add_filter(window->chooser, "clprof traces", "*.clprof");
+    add_filter(window->chooser, "All files", "*");
+    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(window->chooser), true);
+    g_signal_connect_swapped(window->chooser, "response", G_CALLBACK(on_chosen), window);
+    gtk_native_dialog_show(GTK_NATIVE_DIALOG(window->chooser));
+}
+
+static gboolean on_drop(ViewerWindow *window, const GValue *value) {
+    g_autoptr(GSList) files = gdk_file_list_get_files(g_value_get_boxed(value));
+    return open_file(window, files ? files->data : NULL);
+}
+
+static void on_reload(ViewerWindow *window) {
+    if (window->document)
+        window_open(window, window->document->path);
+}
+
+static void on_export(ViewerWindow *window) {
+    export_dialog_run(window, window->document);
+}
+
+static void on_find(ViewerWindow *window) {
+    gtk_widget_activate_action(adw_view_stack_get_visible_child(window->stack), "page.find", NULL);
+}
+
+static void on_page(ViewerWindow *window, GVariant *number) {
+    guint index = (guint)g_variant_get_int32(number) - 1;
+    if (index < COUNT_OF(pages)) {
+        adw_view_stack_set_visible_child_name(window->stack, pages[index].name);
+        focus_page(window);
+    }
+}
+
+static void on_toast(ViewerWindow *window, GVariant *text) {
+    window_toast(window, g_variant_get_string(text, NULL));
+}
+
+static void on_clear_range(ViewerWindow *window) {
+    if (window->document)
+        document_set_range(window->document, NULL);
+}
+
+static void on_dismiss(ViewerWindow *window) {
+    g_free(window->dismissed_notices);
+    window->dismissed_notices = g_strdup(gtk_label_get_text(window->notices));
+    gtk_widget_set_visible(window->notice_bar, false);
+}
+
+static void on_page_changed(ViewerWindow *window) {
+    if (!window->has_pages)
+        return;
+    show_range(window);
+    /* The timeline is steered by keys, also after a click on its tab. */
+    if (shows_timeline(window))
+        focus_page(window);
+}
+
+static void window_init(ViewerWindow *window) {
+    static const struct {
+        const char *name, *parameter;
+        GCallback activate;
+    } actions[] = {
+        {"open", NULL, G_CALLBACK(on_open)},
+        {"reload", NULL, G_CALLBACK(on_reload)},
+        {"export", NULL, G_CALLBACK(on_export)},
+        {"find", NULL, G_CALLBACK(on_find)},
+        {"page", "i", G_CALLBACK(on_page)},
+        {"toast", "s", G_CALLBACK(on_toast)},
+        {"dismiss", NULL, G_CALLBACK(on_dismiss)},
+        {"clear-range", NULL, G_CALLBACK(on_clear_range)},
+    };
+    gtk_widget_init_template(GTK_WIDGET(window));
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        g_autoptr(GSimpleAction) action =
+            g_simple_action_new(actions[i].name, (const GVariantType *)actions[i].parameter);
+        g_signal_connect_swapped(action, "activate", actions[i].activate, window);
+        g_action_map_add_action(G_ACTION_MAP(window), G_ACTION(action));
+    }
+    GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
+    g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), window);
+    gtk_widget_add_controller(GTK_WIDGET(window->toasts), GTK_EVENT_CONTROLLER(drop));
+    g_signal_connect_swapped(window->stack, "notify::visible-child", G_CALLBACK(on_page_changed),
+                             window);
+    show_state(window, "welcome");
+}
+
+static void window_dispose(GObject *object) {
+    ViewerWindow *window = CLPROF_WINDOW(object);
+    export_dialog_stop(window);
+    close_document(window);
+    g_clear_object(&window->chooser);
+    G_OBJECT_CLASS(window_parent_class)->dispose(object);
+}
+
+static void window_class_init(ViewerWindowClass *class) {
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = window_dispose;
+    gtk_widget_class_set_template_from_resource(widget_class, RESOURCE("window.ui"));
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, toasts);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, title);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, stack);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, failure);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, states);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, notice_bar);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, range_bar);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, notices);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, range);
+    gtk_widget_class_bind_template_child(widget_class, ViewerWindow, progress);
+    gtk_widget_class_add_binding_action(widget_class, GDK_KEY_slash, 0, "win.find", NULL);
+}
+
+/* Most of the screen, up to a size that is comfortable on a large one. */
+ViewerWindow *window_new(GtkApplication *application) {
+    GdkRectangle screen = {0, 0, 1280, 720};
+    g_autoptr(GdkMonitor) monitor =
+        g_list_model_get_item(gdk_display_get_monitors(gdk_display_get_default()), 0);
+    if (monitor)
+        gdk_monitor_get_geometry(monitor, &screen);
+    return g_object_new(CLPROF_TYPE_WINDOW, "application", application, "default-width",
+                        MIN(screen.width, 1600), "default-height", MIN(screen.height, 900), NULL);
+}
