@@ -49,7 +49,7 @@ struct constant_text constant_status(int64_t status); /* "CL_INVALID_VALUE", "-9
 
 /* How the answer to a query, or the value of a property, is laid out. */
 enum answer_layout {
-    ANSWER_UNKNOWN,
+    ANSWER_UNKNOWN, /* also for what reads best in hexadecimal */
     ANSWER_TEXT,
     /* One or more of these. */
     ANSWER_UINT, /* 32 bits; signed if they are constants */

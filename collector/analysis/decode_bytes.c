@@ -113,6 +113,9 @@ static void append_items(struct buffer *out, struct answer_type type, struct byt
     size_t item_size = type.layout == ANSWER_NAME_VERSION ? sizeof(cl_name_version)
                        : type.layout == ANSWER_UINT || type.layout == ANSWER_VERSION ? 4
                                                                                      : 8;
+    /* PoCL answers with 32 bits for some bit fields. */
+    if (type.layout == ANSWER_ULONG && bytes.size == 4 && !bytes.is_cut)
+        item_size = 4;
     if (bytes.size % item_size != 0 && !bytes.is_cut) {
         decode_raw(out, bytes);
         return;

@@ -1,9 +1,16 @@
 /* The counter tracks under each device: those that the analysis derives, and measured ones. */
 #include "analysis/series.h"
+#include "base/map.h"
 #include "export/worker.h"
 #include "store/scan_marks.h"
 
 #include <stdio.h>
+
+struct counters {
+    struct worker *worker;
+    int64_t start_ns;
+    struct map begun; /* the series that have a point */
+};
 
 /* Perfetto sorts counters by name, so the bandwidths begin alike. */
 static bool write_point(void *context, const struct series_point *point, struct error *error) {
@@ -22,14 +29,23 @@ static bool write_point(void *context, const struct series_point *point, struct 
         [SERIES_OCCUPANCY] = {"Estimated occupancy", "(%)", "(%, estimate from samples)", 100},
         [SERIES_MEMORY] = {"Allocated memory", "(bytes)", "(bytes)", 1},
     };
-    struct worker *worker = context;
-    const char *name = kinds[point->kind].name;
-    events_add_point(&worker->text,
-                     tracks_device(worker->job->tracks, &worker->text, point->device_id),
-                     name ? name : bandwidth_names[point->direction],
-                     worker->job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit
-                                                          : kinds[point->kind].unit,
-                     point->time_ns, point->value * kinds[point->kind].scale);
+    struct counters *counters = context;
+    struct worker *worker = counters->worker;
+    const struct job *job = worker->job;
+    int32_t pid = tracks_device(job->tracks, &worker->text, point->device_id);
+    const char *name =
+        kinds[point->kind].name ? kinds[point->kind].name : bandwidth_names[point->direction];
+    const char *unit =
+        job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit : kinds[point->kind].unit;
+
+    /* Perfetto's time axis starts at the first event. This 0 makes it agree with clprof's. */
+    bool is_first;
+    map_insert(&counters->begun, (uint64_t)pid << 16 | point->kind << 8 | point->direction,
+               &is_first);
+    if (is_first && point->time_ns > counters->start_ns)
+        events_add_point(&worker->text, pid, name, unit, counters->start_ns, 0);
+    events_add_point(&worker->text, pid, name, unit, point->time_ns,
+                     point->value * kinds[point->kind].scale);
     return worker_drain(worker, error);
 }
 
@@ -45,7 +61,10 @@ static bool write_sample(void *context, const struct sample_row *sample, struct 
 
 bool worker_write_counters(struct worker *worker, struct error *error) {
     struct time_range range = worker->job->options.range;
-    return series_scan(worker->trace, worker->job->catalog, range, SERIES_ALL, write_point, worker,
-                       &worker->progress, error) &&
-           scan_samples(worker->trace, range, write_sample, worker, error);
+    const struct catalog *catalog = worker->job->catalog;
+    struct counters counters = {worker, catalog_window(catalog, range).from_ns, MAP_OF(bool)};
+    bool ok = series_scan(worker->trace, catalog, range, SERIES_ALL, write_point, &counters,
+                          &worker->progress, error);
+    map_free(&counters.begun);
+    return ok && scan_samples(worker->trace, range, write_sample, worker, error);
 }

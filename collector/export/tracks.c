@@ -214,7 +214,7 @@ static int32_t name_device(struct tracks *tracks, int64_t device_id) {
         return group->pid;
     struct buffer *name = start_name(tracks);
     if (device->id)
-        buffer_format(name, "Device: %s", device->label);
+        buffer_append_text(name, *device->label ? device->label : "Device");
     else
         buffer_append_text(name, "No single device");
     if (device->id && tracks->has_several_hosts)

@@ -1,5 +1,5 @@
 /* Edge detection in four steps. All arithmetic is on integers, so the host can check every pixel.
- * The sizes in capitals come from the build options; picture.h explains them. */
+ * The sizes in capitals come from the build options in main.c. */
 
 __kernel void to_grey(__global const uchar4 *colour, __global uchar *grey) {
     size_t i = get_global_id(0);

@@ -19,9 +19,12 @@ enum {
     TILE_HEIGHT = 8,
     HISTOGRAM_GROUP = 64,
     HISTOGRAM_ITEMS = PIXELS / 32,
-    CPU_FRAMES = 10,
-    GPU_FRAMES = 300,
 };
+
+/* A GPU gets more of both, or its kernels would be slivers beside its transfers. */
+static const struct effort {
+    int frames, radius;
+} cpu_effort = {20, 1}, gpu_effort = {300, MAX_RADIUS};
 
 struct host_memory {
     struct picture pictures[SCENES];
@@ -81,13 +84,13 @@ static cl_device_id find_device(cl_device_type type) {
     return NULL;
 }
 
-static void build(struct pipeline *pipeline, cl_device_id device) {
+static void build(struct pipeline *pipeline, cl_device_id device, int radius) {
     static char log[1 << 16];
     char options[256];
     snprintf(options, sizeof options,
              "-DWIDTH=%d -DHEIGHT=%d -DRADIUS=%d -DNOISE=%d -DBINS=%d -DTILE_WIDTH=%d "
              "-DTILE_HEIGHT=%d",
-             WIDTH, HEIGHT, RADIUS, NOISE, BINS, TILE_WIDTH, TILE_HEIGHT);
+             WIDTH, HEIGHT, radius, NOISE, BINS, TILE_WIDTH, TILE_HEIGHT);
     const char *source = edges_source;
     CREATE(pipeline->program, clCreateProgramWithSource, pipeline->context, 1, &source, NULL);
     cl_int built = clBuildProgram(pipeline->program, 1, &device, options, NULL, NULL);
@@ -110,11 +113,11 @@ static cl_mem create_buffer(const struct pipeline *pipeline, cl_mem_flags flags,
     return buffer;
 }
 
-static void open_pipeline(struct pipeline *pipeline, cl_device_id device) {
+static void open_pipeline(struct pipeline *pipeline, cl_device_id device, int radius) {
     CREATE(pipeline->context, clCreateContext, NULL, 1, &device, NULL, NULL);
     CREATE(pipeline->transfers, clCreateCommandQueue, pipeline->context, device, 0);
     CREATE(pipeline->compute, clCreateCommandQueue, pipeline->context, device, 0);
-    build(pipeline, device);
+    build(pipeline, device, radius);
     pipeline->grey = create_buffer(pipeline, CL_MEM_READ_WRITE, PIXELS);
     pipeline->smooth = create_buffer(pipeline, CL_MEM_READ_WRITE, PIXELS);
     for (struct slot *slot = pipeline->slots; slot < pipeline->slots + SLOTS; slot++) {
@@ -239,12 +242,6 @@ static void stream_pinned(struct pipeline *pipeline, const struct host_memory *f
 }
 
 int main(void) {
-    static struct host_memory pageable;
-    for (int scene = 0; scene < SCENES; scene++) {
-        picture_draw(&pageable.pictures[scene], scene);
-        picture_find_edges(&pageable.pictures[scene], &expected[scene]);
-    }
-
     cl_device_id gpu = find_device(CL_DEVICE_TYPE_GPU);
     cl_device_id device = gpu ? gpu : find_device(CL_DEVICE_TYPE_ALL);
     if (!device) {
@@ -255,11 +252,17 @@ int main(void) {
     CALL(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name, name, NULL);
     printf("Finding edges in %dx%d frames on %s\n", WIDTH, HEIGHT, name);
 
+    struct effort effort = gpu ? gpu_effort : cpu_effort;
+    static struct host_memory pageable;
+    for (int scene = 0; scene < SCENES; scene++) {
+        picture_draw(&pageable.pictures[scene], scene);
+        picture_find_edges(&pageable.pictures[scene], effort.radius, &expected[scene]);
+    }
+
     struct pipeline pipeline;
-    int frames = gpu ? GPU_FRAMES : CPU_FRAMES;
-    open_pipeline(&pipeline, device);
-    stream(&pipeline, &pageable, frames, "pageable");
-    stream_pinned(&pipeline, &pageable, frames);
+    open_pipeline(&pipeline, device, effort.radius);
+    stream(&pipeline, &pageable, effort.frames, "pageable");
+    stream_pinned(&pipeline, &pageable, effort.frames);
     close_pipeline(&pipeline);
     return EXIT_SUCCESS;
 }

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MARGIN = MAX_RADIUS };
+
 /* A grey picture whose outermost pixels repeat into a margin. */
 struct plane {
-    uint8_t rows[HEIGHT + 2 * RADIUS][WIDTH + 2 * RADIUS];
+    uint8_t rows[HEIGHT + 2 * MARGIN][WIDTH + 2 * MARGIN];
 };
 
 void picture_draw(struct picture *picture, int scene) {
@@ -20,13 +22,13 @@ void picture_draw(struct picture *picture, int scene) {
 }
 
 static void fill_margin(struct plane *plane) {
-    for (int y = RADIUS; y < RADIUS + HEIGHT; y++) {
-        memset(plane->rows[y], plane->rows[y][RADIUS], RADIUS);
-        memset(plane->rows[y] + RADIUS + WIDTH, plane->rows[y][RADIUS + WIDTH - 1], RADIUS);
+    for (int y = MARGIN; y < MARGIN + HEIGHT; y++) {
+        memset(plane->rows[y], plane->rows[y][MARGIN], MARGIN);
+        memset(plane->rows[y] + MARGIN + WIDTH, plane->rows[y][MARGIN + WIDTH - 1], MARGIN);
     }
-    for (int y = 0; y < RADIUS; y++) {
-        memcpy(plane->rows[y], plane->rows[RADIUS], sizeof plane->rows[y]);
-        memcpy(plane->rows[RADIUS + HEIGHT + y], plane->rows[RADIUS + HEIGHT - 1],
+    for (int y = 0; y < MARGIN; y++) {
+        memcpy(plane->rows[y], plane->rows[MARGIN], sizeof plane->rows[y]);
+        memcpy(plane->rows[MARGIN + HEIGHT + y], plane->rows[MARGIN + HEIGHT - 1],
                sizeof plane->rows[y]);
     }
 }
@@ -34,19 +36,19 @@ static void fill_margin(struct plane *plane) {
 static void to_grey(const struct picture *picture, struct plane *grey) {
     for (int i = 0; i < PIXELS; i++) {
         const uint8_t *pixel = picture->rgba[i];
-        grey->rows[RADIUS + i / WIDTH][RADIUS + i % WIDTH] =
+        grey->rows[MARGIN + i / WIDTH][MARGIN + i % WIDTH] =
             (uint8_t)((77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2]) >> 8);
     }
     fill_margin(grey);
 }
 
 /* A whole row at a time, which compilers turn into vector code. */
-static void denoise(const struct plane *grey, struct plane *smooth) {
-    for (int y = RADIUS; y < RADIUS + HEIGHT; y++) {
-        const uint8_t *centres = grey->rows[y] + RADIUS;
+static void denoise(const struct plane *grey, int radius, struct plane *smooth) {
+    for (int y = MARGIN; y < MARGIN + HEIGHT; y++) {
+        const uint8_t *centres = grey->rows[y] + MARGIN;
         uint16_t sums[WIDTH] = {0}, counts[WIDTH] = {0};
-        for (int row = y - RADIUS; row <= y + RADIUS; row++) {
-            for (int shift = 0; shift <= 2 * RADIUS; shift++) {
+        for (int row = y - radius; row <= y + radius; row++) {
+            for (int shift = MARGIN - radius; shift <= MARGIN + radius; shift++) {
                 const uint8_t *values = grey->rows[row] + shift;
                 for (int x = 0; x < WIDTH; x++) {
                     int is_alike = abs(values[x] - centres[x]) <= NOISE;
@@ -56,7 +58,7 @@ static void denoise(const struct plane *grey, struct plane *smooth) {
             }
         }
         for (int x = 0; x < WIDTH; x++)
-            smooth->rows[y][RADIUS + x] = (uint8_t)(sums[x] / counts[x]);
+            smooth->rows[y][MARGIN + x] = (uint8_t)(sums[x] / counts[x]);
     }
     fill_margin(smooth);
 }
@@ -71,13 +73,13 @@ static uint8_t sobel(const struct plane *smooth, int x, int y) {
     return (uint8_t)((abs(across) + abs(down)) / 8);
 }
 
-void picture_find_edges(const struct picture *picture, struct answer *answer) {
+void picture_find_edges(const struct picture *picture, int radius, struct answer *answer) {
     static struct plane grey, smooth;
     to_grey(picture, &grey);
-    denoise(&grey, &smooth);
+    denoise(&grey, radius, &smooth);
     memset(answer->histogram, 0, sizeof answer->histogram);
     for (int i = 0; i < PIXELS; i++) {
-        answer->edges[i] = sobel(&smooth, RADIUS + i % WIDTH, RADIUS + i / WIDTH);
+        answer->edges[i] = sobel(&smooth, MARGIN + i % WIDTH, MARGIN + i / WIDTH);
         answer->histogram[answer->edges[i]]++;
     }
 }

@@ -7,8 +7,8 @@ enum {
     WIDTH = 1280,
     HEIGHT = 720,
     PIXELS = WIDTH * HEIGHT,
-    RADIUS = 3, /* of the neighbourhood that denoising averages */
-    NOISE = 24, /* neighbours that differ by more are left out of that average */
+    MAX_RADIUS = 7, /* of the neighbourhood that denoising averages */
+    NOISE = 24,     /* neighbours that differ by more are left out of that average */
     BINS = 256,
 };
 
@@ -25,4 +25,4 @@ struct answer {
 void picture_draw(struct picture *picture, int scene);
 
 /* Not reentrant. */
-void picture_find_edges(const struct picture *picture, struct answer *answer);
+void picture_find_edges(const struct picture *picture, int radius, struct answer *answer);

@@ -7,7 +7,7 @@ from support import perfetto
 from support.build import clprof
 from support.generate import HOSTILE_NAMES, TraceBuilder, random_trace
 
-GPU = "Device: Test GPU"
+GPU = "Test GPU"
 
 
 @pytest.fixture
@@ -82,20 +82,20 @@ def test_ranks_threads_ranges_and_lanes_have_named_tracks_in_order(path):
     assert [names[key] for key in listed] == [
         "Rank 0: app on far (pid 4000)",
         "Main thread",
-        "Device: Far GPU on far",
+        "Far GPU on far",
         "queue#2 of rank 0",
         "Rank 1: app -n 3 on node",
         "Ranges",
         "app",
         "helper",
-        "Device: Test GPU on node",
+        "Test GPU on node",
         "queue#1 of rank 1, out of order",
         "queue#1 of rank 1, lane 2",
     ]
     imported = perfetto.assert_faithful(path.with_suffix(".json"), path)
     assert ("call", "clFinish", 20, 6980) in imported.slices
     assert ("Rank 0: app on far (pid 4000)", "Main thread", 2) in imported.tracks
-    assert ("Device: Test GPU on node", "queue#1 of rank 1, lane 2", 1) in imported.tracks
+    assert ("Test GPU on node", "queue#1 of rank 1, lane 2", 1) in imported.tracks
 
 
 def add_measured_work(trace):
@@ -121,13 +121,14 @@ def test_counters_stand_under_their_device(path):
         add_measured_work(trace)
     assert perfetto.assert_faithful(exported(path), path).counters == {
         (GPU, "Bandwidth, host to device (GB/s)"): [
+            (0, 0),
             (1000, 12.5),
             (1500, 14.5),
             (2000, 2),
             (2500, 0),
         ],
-        (GPU, "Estimated occupancy (%)"): [(3000, 25), (3500, 0)],
-        (GPU, "Allocated memory (bytes)"): [(100, 2**33), (4000, 0)],
+        (GPU, "Estimated occupancy (%)"): [(0, 0), (3000, 25), (3500, 0)],
+        (GPU, "Allocated memory (bytes)"): [(0, 0), (100, 2**33), (4000, 0)],
         (GPU, 'L2 "hit" rate (%, measured)'): [(3000, 87.5), (3200, pytest.approx(1e-7))],
     }
 
