@@ -15,7 +15,7 @@ static const char *without_folder(const char *command) {
 static void append_command(const struct catalog_run *run, const struct terminal *terminal,
                            struct buffer *out) {
     struct buffer whole = {0}, shown = {0};
-    buffer_append_text(&whole, *run->command ? "clprof: " : "clprof");
+    buffer_append_text(&whole, *run->command ? "Profile of " : "Profile");
     bool fits = whole.size + strlen(run->command) <= (size_t)terminal->width;
     const char *command = fits ? run->command : without_folder(run->command);
     text_append_printable(&whole, command, strlen(command), false);

@@ -22,6 +22,7 @@ struct printer {
     struct column_layout *layout;
     struct buffer *out;
     struct buffer text; /* scratch */
+    char *tally;        /* " (5 of 61)", until the heading has taken it; or NULL */
     bool is_complete;
 };
 
@@ -52,6 +53,18 @@ static void append_title(struct printer *printer) {
     buffer_free(&title);
 }
 
+static const char *heading(struct printer *printer, size_t column) {
+    const char *title = printer->table->columns[column].title;
+    if (!printer->tally || !column_is_text(&printer->table->columns[column]) ||
+        strlen(title) + strlen(printer->tally) > (size_t)printer->layout[column].width)
+        return title;
+    printer->text.size = 0;
+    buffer_format(&printer->text, "%s%s", title, printer->tally);
+    free(printer->tally);
+    printer->tally = NULL;
+    return buffer_text(&printer->text);
+}
+
 /* With no row, the heading. Spaces are held back until text follows, so no line ends in one. */
 static void append_line(struct printer *printer, const struct table_row *row) {
     struct buffer cell = {0};
@@ -66,7 +79,7 @@ static void append_line(struct printer *printer, const struct table_row *row) {
         cell.size = 0;
         if (!is_bar)
             terminal_append_shortened(printer->terminal, &cell,
-                                      row ? format(printer, row, i) : column->title, width);
+                                      row ? format(printer, row, i) : heading(printer, i), width);
         else if (row && row->data[i].is_known)
             terminal_append_bar(printer->terminal, &cell, row->data[i].real, width);
         while (cell.size && cell.data[cell.size - 1] == ' ')
@@ -172,10 +185,12 @@ bool table_append_text(const struct table *table, const struct terminal *termina
                               .is_complete = limits.rows == table->rows.count};
     if (!is_glance)
         append_title(&printer);
+    else if (!printer.is_complete)
+        printer.tally = alloc_format(" (%zu of %zu)", limits.rows, table->rows.count);
     append_line(&printer, NULL);
     for (size_t row = 0; row < limits.rows; row++)
         append_row(&printer, &table->rows.items[row]);
-    if (limits.rows < table->rows.count) {
+    if (limits.rows < table->rows.count && (!is_glance || printer.tally)) {
         char *more = alloc_format("and %s more",
                                   units_count((int64_t)(table->rows.count - limits.rows)).text);
         append_note(&printer, more);
@@ -184,6 +199,7 @@ bool table_append_text(const struct table *table, const struct terminal *termina
     for (size_t i = 0; !is_glance && i < table->notes.count; i++)
         append_note(&printer, table->notes.items[i]);
     free(printer.layout);
+    free(printer.tally);
     buffer_free(&printer.text);
     return printer.is_complete;
 }

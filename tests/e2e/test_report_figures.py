@@ -5,12 +5,8 @@ import random
 
 import pytest
 from support.build import clprof, scalar
-from support.expected_report import ExpectedReport
+from support.expected_report import COMPUTED_SECTIONS, ExpectedReport, assert_agrees
 from support.generate import TraceBuilder, random_trace
-
-COMPUTED_SECTIONS = [
-    name for name, member in vars(ExpectedReport).items() if callable(member) and name[0] != "_"
-]
 
 
 @pytest.fixture
@@ -24,28 +20,6 @@ def report(path, *options):
 
 def pick(rows, *keys):
     return [tuple(row[key] for key in keys) for row in rows]
-
-
-def agrees(row, expected):
-    """Times and bytes are rounded to whole numbers, and ratios to six digits."""
-    for key, value in expected.items():
-        if not isinstance(value, float) or row[key] is None:
-            tolerance = None
-        else:
-            tolerance = 0.51 if key.endswith(("_ns", "bytes")) else value * 1e-5
-        if row[key] != value and (tolerance is None or abs(row[key] - value) > tolerance):
-            return False
-    return True
-
-
-def assert_agrees(actual, expected):
-    for section in COMPUTED_SECTIONS:
-        rows = list(actual[section])
-        for wanted in getattr(expected, section)():
-            matches = [row for row in rows if agrees(row, wanted)]
-            assert matches, (section, wanted, rows)
-            rows.remove(matches[0])
-        assert rows == [], section
 
 
 @pytest.mark.parametrize("seed", range(4))

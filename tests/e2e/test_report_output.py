@@ -1,24 +1,19 @@
 """How `clprof report` prints, and what it refuses. Sanitizers: asan"""
 
 import csv
-import fcntl
 import io
 import json
-import os
-import pty
 import random
 import re
 import shutil
 import sqlite3
-import struct
-import subprocess
-import termios
 import unicodedata
 from contextlib import closing, suppress
 
 import pytest
-from support.build import CLPROF, SOURCE, clprof
+from support.build import SOURCE, clprof
 from support.generate import HOSTILE_NAMES, TraceBuilder, random_trace
+from support.terminal import on_terminal
 
 CONTROL_CODES = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\udc80-\udcff]")
 
@@ -62,19 +57,8 @@ def read_csv(path, section):
     return list(csv.reader(io.StringIO(text, newline=""), strict=True))
 
 
-def on_terminal(columns, *arguments, **env):
-    leader, follower = pty.openpty()
-    fcntl.ioctl(follower, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    env = os.environ | dict(TERM="xterm", LC_ALL="C.UTF-8", COLUMNS="", NO_COLOR="") | env
-    with subprocess.Popen([CLPROF, "report", *arguments], stdout=follower, env=env) as process:
-        os.close(follower)
-        output = b""
-        with suppress(OSError):  # how a terminal says that the other side has closed
-            while chunk := os.read(leader, 65536):
-                output += chunk
-    os.close(leader)
-    assert process.returncode == 0
-    return output.decode().replace("\r\n", "\n")
+def report_on_terminal(columns, *arguments, **env):
+    return on_terminal(columns, 24, "report", *arguments, **env)
 
 
 def width(line):
@@ -122,7 +106,7 @@ def test_no_csv_cell_is_a_formula(hostile):
 def test_text_fits_the_terminal_and_sends_it_no_codes(trace, hostile, columns):
     for path in (trace, hostile):
         for options in ([], *(["--section", s] for s in ("summary", "kernels", "builds"))):
-            text = on_terminal(columns, path, *options, NO_COLOR="1")
+            text = report_on_terminal(columns, path, *options, NO_COLOR="1")
             assert not CONTROL_CODES.search(text)
             assert max(map(width, text.splitlines())) <= columns
 
@@ -132,19 +116,21 @@ def test_a_section_on_a_narrow_terminal_loses_no_figure(trace):
         return sorted(re.findall(r"[\d.]+(?: [num]?s\b|%)", text))
 
     wide = clprof("report", trace, "--section", "kernels", env={"COLUMNS": ""}).stdout
-    assert figures(on_terminal(60, trace, "--section", "kernels", NO_COLOR="1")) == figures(wide)
+    assert figures(report_on_terminal(60, trace, "--section", "kernels", NO_COLOR="1")) == figures(
+        wide
+    )
 
 
 def test_colour_is_for_terminals_that_want_it(trace):
-    coloured, plain = on_terminal(80, trace), on_terminal(80, trace, NO_COLOR="1")
+    coloured, plain = report_on_terminal(80, trace), report_on_terminal(80, trace, NO_COLOR="1")
     assert coloured != plain and re.sub("\x1b\\[[0-9;]*m", "", coloured) == plain
-    assert on_terminal(80, trace, TERM="dumb") == plain
+    assert report_on_terminal(80, trace, TERM="dumb") == plain
     assert "\x1b" not in clprof("report", trace, env={"TERM": "xterm"}).stdout
 
 
 def test_text_is_ascii_outside_a_utf8_locale(trace):
-    assert not on_terminal(40, trace).isascii()
-    assert on_terminal(40, trace, LC_ALL="C").isascii()
+    assert not report_on_terminal(40, trace).isascii()
+    assert report_on_terminal(40, trace, LC_ALL="C").isascii()
 
 
 def test_a_pipe_gets_whole_names(hostile):

@@ -83,7 +83,11 @@ class ExpectedReport:
         ]
         self._work = [c for c in timed(self._commands) if c["kind"] != "sync"]
         self._launches = [c for c in self._commands if c["kind"] == "kernel"]
-        self._transfers = [c for c in self._commands if c["kind"] in TRANSFER_KINDS]
+        self._transfers = [
+            c if c["moved_bytes"] else c | {"direction": None}
+            for c in self._commands
+            if c["kind"] in TRANSFER_KINDS
+        ]
         self._copies = [c for c in self._transfers if c["moved_bytes"]]
 
     def _clip(self, row):
@@ -213,6 +217,7 @@ class ExpectedReport:
         for (device_id, direction), copies in group_by(
             timed(self._copies), "device_id", "direction"
         ).items():
+            copies = [c | {"end_ns": max(c["end_ns"], c["start_ns"] + 1)} for c in copies]
             for start, end in pairwise(edges):
                 moved = sum(
                     c["moved_bytes"]
@@ -308,8 +313,9 @@ class ExpectedReport:
 
     def builds(self):
         for b in self._builds:
-            row = {key: b[key] for key in ("program_id", "device_id", "duration_ns", "options")}
-            yield row | {"status": "failed" if b["status"] else "ok", "log": b["log"] or None}
+            row = {key: b[key] for key in ("program_id", "device_id", "duration_ns")}
+            row |= {key: b[key] if (b[key] or "").strip() else None for key in ("options", "log")}
+            yield row | {"status": "failed" if b["status"] else "ok"}
 
     def errors(self):
         failed = [c for c in self._calls if c["result"] != 0]
@@ -323,3 +329,30 @@ class ExpectedReport:
             yield dict(
                 kind="failed_command", name=name, result=None, count=len(group), first_ns=first_ns
             )
+
+
+COMPUTED_SECTIONS = [
+    name for name, member in vars(ExpectedReport).items() if callable(member) and name[0] != "_"
+]
+
+
+def agrees(row, expected):
+    """Times and bytes are rounded to whole numbers, and ratios to six digits."""
+    for key, value in expected.items():
+        if not isinstance(value, float) or row[key] is None:
+            tolerance = None
+        else:
+            tolerance = 0.51 if key.endswith(("_ns", "bytes")) else value * 1e-5
+        if row[key] != value and (tolerance is None or abs(row[key] - value) > tolerance):
+            return False
+    return True
+
+
+def assert_agrees(actual, expected):
+    for section in COMPUTED_SECTIONS:
+        rows = list(actual[section])
+        for wanted in getattr(expected, section)():
+            matches = [row for row in rows if agrees(row, wanted)]
+            assert matches, (section, wanted, rows)
+            rows.remove(matches[0])
+        assert rows == [], section

@@ -52,7 +52,7 @@ const struct section calls_section = {
 
 static const struct column error_columns[] = {
     COLUMN("kind", NULL, TEXT),
-    COLUMN("name", "Function or command", TEXT),
+    COLUMN("name", "What failed", TEXT),
     COLUMN("result", NULL, NUMBER),
     COLUMN("result_name", NULL, TEXT),
     COLUMN(NULL, "Result", TEXT),

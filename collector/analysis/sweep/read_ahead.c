@@ -76,18 +76,11 @@ static bool may_grow(struct trace *trace) {
     return is_recording && sqlite3_db_readonly(trace_database(trace), "main");
 }
 
-static bool has_moved(struct trace *trace) {
-    int moved = 1;
-    sqlite3_file_control(trace_database(trace), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
-}
-
 static bool start_worker(struct worker *worker, struct trace *trace, struct time_range range) {
     struct error ignored;
-    worker->trace = trace_open(trace_path(trace), &ignored);
+    worker->trace = trace_reopen(trace);
     worker->reader = worker->trace ? block_reader_open(worker->trace, range, &ignored) : NULL;
-    if (worker->reader && !has_moved(trace) &&
-        pthread_create(&worker->thread, NULL, work, worker) == 0)
+    if (worker->reader && pthread_create(&worker->thread, NULL, work, worker) == 0)
         return true;
     block_reader_close(worker->reader);
     trace_close(worker->trace);
