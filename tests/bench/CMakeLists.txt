@@ -5,3 +5,10 @@ foreach(source IN LISTS benchmarks)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE clprof_layers)
 endforeach()
+
+# What overhead.py runs.
+add_executable(load load.c)
+target_link_libraries(load PRIVATE OpenCL Threads::Threads)
+add_library(bare_wrapper MODULE bare_wrapper.c)
+target_include_directories(bare_wrapper PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bare_wrapper PRIVATE ${CMAKE_DL_LIBS})

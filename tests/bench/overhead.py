@@ -1,0 +1,189 @@
+"""Measures what recording costs the profiled program, and how it scales.
+
+    python3 tests/bench/overhead.py [--cliloader PATH] [--rounds N] [ROW...]
+
+Each round runs every variant of a row once, so that a machine's moods touch all alike. It uses the
+first OpenCL platform, and the build that CLPROF_BUILD names (build/check if that is not set).
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.build import CLPROF, TEST_BIN, TEST_LIB, scalar  # noqa: E402
+
+TRACE = Path("bench.clprof")
+
+
+@dataclass
+class Row:
+    mode: str
+    count: int
+    floor: str  # the variant that the others are compared with
+    threads: int = 1
+    options: tuple = ()
+
+
+ROWS = {
+    "api": Row("api", 3_000_000, "bare wrapper"),
+    "api-8": Row("api", 1_000_000, "plain", threads=8),
+    "launch": Row("launch", 50_000, "self-timed"),
+    "sync": Row("sync", 20_000, "self-timed"),
+    "launch-4": Row("launch", 4_000, "self-timed", threads=4),
+    "work": Row("work", 4_000, "self-timed"),
+    "sample": Row("launch", 50_000, "plain", options=("--sample", "32")),
+}
+
+
+@dataclass
+class Result:
+    ns_per_operation: float
+    program_kib: int
+    device: str
+    seconds: float
+    collector_kib: int = 0
+    collector_cpu_seconds: float = 0
+
+
+def watch(pid):
+    """The peak memory and the CPU time of one process, without its children."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    cpu_seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return int(status.partition("VmHWM:")[2].split()[0]), cpu_seconds
+
+
+def run_load(row, prefix=(), suffix="", env=None, watched=False):
+    command = [*prefix, TEST_BIN / "load", row.mode + suffix, str(row.count), str(row.threads)]
+    start, usage = time.monotonic(), (0, 0)
+    with subprocess.Popen(
+        command, env=os.environ | (env or {}), stdout=subprocess.PIPE, text=True
+    ) as child:
+        while watched and child.poll() is None:
+            try:
+                usage = watch(child.pid)
+            except (OSError, IndexError):
+                break
+            time.sleep(0.02)
+        output = child.stdout.read()
+    assert child.returncode == 0, command
+    ns, kib, device = output.splitlines()[-1].split(maxsplit=2)
+    return Result(float(ns), int(kib), device, time.monotonic() - start, *usage)
+
+
+def run_recorded(row, watched=False):
+    result = run_load(row, [CLPROF, "run", "-q", "-o", TRACE, *row.options], watched=watched)
+    assert scalar(TRACE, "SELECT value FROM meta WHERE key = 'lost_records'") == 0
+    operations = row.count * row.threads
+    if row.mode == "api":
+        assert scalar(TRACE, "SELECT count(*) FROM call") >= operations
+    else:
+        kept = scalar(
+            TRACE,
+            "SELECT count(*) FROM commands WHERE kind = 'kernel' AND timing IN ('ok', 'skipped')",
+        )
+        assert kept == operations + row.threads, kept
+    return result
+
+
+def variants(row, cliloader):
+    found = {"plain": lambda: run_load(row)}
+    if row.floor == "bare wrapper":
+        found[row.floor] = lambda: run_load(
+            row, env={"LD_PRELOAD": str(TEST_LIB / "libbare_wrapper.so")}
+        )
+    if row.floor == "self-timed":
+        found[row.floor] = lambda: run_load(row, suffix="-timed")
+    found["clprof"] = lambda: run_recorded(row)
+    if cliloader and not row.options:
+        # It is slow enough on calls that a tenth as many tell the same.
+        shorter = Row(row.mode, row.count // (10 if row.mode == "api" else 1), "", row.threads)
+        prefix = [cliloader, "-q", "-ccl", "-cdt", "--dump-dir", "cliloader"]
+        found["cliloader"] = lambda: run_load(shorter, prefix)
+    return found
+
+
+def compare(name, arguments):
+    row = ROWS[name]
+    runs = variants(row, arguments.cliloader)
+    device = runs["plain"]().device  # also fills the driver's cache
+    times = {variant: [] for variant in runs}
+    for _ in range(arguments.rounds):
+        for variant, run in runs.items():
+            times[variant].append(run().ns_per_operation)
+    print(f"{name} on {device}: median ns (least to most) and ratio to {row.floor}")
+    for variant, values in times.items():
+        median = statistics.median(values)
+        ratio = median / statistics.median(times[row.floor])
+        print(
+            f"  {variant:13}{median:10.1f}  ({min(values):.1f} to {max(values):.1f})  {ratio:.2f}x"
+        )
+    print(
+        f"  trace: {TRACE.stat().st_size / row.count / row.threads:.0f} bytes an operation",
+        flush=True,
+    )
+
+
+def measure_start(arguments):
+    commands = {"plain": ["true"], "clprof": [CLPROF, "run", "-o", TRACE, "true"]}
+    times = {variant: [] for variant in commands}
+    for _ in range(arguments.rounds * 5):
+        for variant, command in commands.items():
+            start = time.monotonic()
+            subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+            times[variant].append((time.monotonic() - start) * 1000)
+    print("start: a program without OpenCL, median ms (least to most)")
+    for variant, values in times.items():
+        print(
+            f"  {variant:13}{statistics.median(values):10.1f}  ({min(values):.1f} to {max(values):.1f})"
+        )
+
+
+def measure_scale(_):
+    rows = [Row("launch", count, "") for count in (2_500_000, 25_000_000)]
+    rows += [Row("api", 100_000_000, ""), Row("flood", 2_500_000, ""), Row("threads", 10_000, "")]
+    print(
+        "scale             calls  total s  rows/CPU s  collector MB  added MB  trace MB  report s"
+    )
+    for row in rows:
+        plain = run_load(Row(row.mode, min(row.count, 500_000), ""))
+        result = run_recorded(row, watched=True)
+        calls = scalar(TRACE, "SELECT max(id) FROM call")
+        stored = calls + scalar(TRACE, "SELECT max(id) FROM command")
+        start = time.monotonic()
+        subprocess.run([CLPROF, "report", TRACE], check=True, stdout=subprocess.DEVNULL)
+        print(
+            f"  {row.mode:8}{calls:13,}{result.seconds:9.1f}{stored / result.collector_cpu_seconds:12,.0f}"
+            f"{result.collector_kib / 1000:14.0f}{(result.program_kib - plain.program_kib) / 1000:10.1f}"
+            f"{TRACE.stat().st_size / 1e6:10.0f}{time.monotonic() - start:10.2f}",
+            flush=True,
+        )
+
+
+def main():
+    others = {"start": measure_start, "scale": measure_scale}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cliloader", type=os.path.abspath, help="also measure this cliloader")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("rows", nargs="*", help=", ".join([*ROWS, *others]))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="clprof-bench-") as folder:
+        os.chdir(folder)
+        for name in arguments.rows or ["api", "launch", "start"]:
+            if name in others:
+                others[name](arguments)
+            elif name in ROWS:
+                compare(name, arguments)
+            else:
+                parser.error(f"no row {name}")
+
+
+if __name__ == "__main__":
+    main()
