@@ -23,9 +23,10 @@ void objects_end_process(struct writer *writer, int64_t id, int64_t end_ns) {
                cell_integer(end_ns));
 }
 
-int64_t objects_add_thread(struct writer *writer, int64_t process_id, int64_t tid) {
-    return WRITER_RUN(writer, "INSERT INTO thread VALUES (NULL, ?, ?, NULL)", cell_id(process_id),
-                      cell_integer(tid));
+int64_t objects_add_thread(struct writer *writer, int64_t process_id, int64_t tid,
+                           const char *name) {
+    return WRITER_RUN(writer, "INSERT INTO thread VALUES (NULL, ?, ?, ?)", cell_id(process_id),
+                      cell_integer(tid), cell_text(name));
 }
 
 void objects_name_thread(struct writer *writer, int64_t id, const char *name) {

@@ -16,7 +16,8 @@ struct process_row {
 int64_t objects_add_process(struct writer *writer, const struct process_row *process);
 void objects_end_process(struct writer *writer, int64_t id, int64_t end_ns);
 
-int64_t objects_add_thread(struct writer *writer, int64_t process_id, int64_t tid);
+int64_t objects_add_thread(struct writer *writer, int64_t process_id, int64_t tid,
+                           const char *name);
 void objects_name_thread(struct writer *writer, int64_t id, const char *name);
 void objects_add_stall(struct writer *writer, int64_t thread_id, int64_t start_ns,
                        int64_t duration_ns);

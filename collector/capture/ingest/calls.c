@@ -147,7 +147,7 @@ bool calls_take(struct process *process, struct thread *thread, const struct rec
     run->scratch.size = 0;
     encode_arguments(&process->handles, &call, &run->scratch);
     struct call_row row = {.id = call.row_id,
-                           .thread_id = thread->id,
+                           .thread_id = process_thread_id(process, thread),
                            .name_id = name_of(run, call.id),
                            .start_ns = call.start_ns,
                            .duration_ns = call.end_ns - call.start_ns,
@@ -179,7 +179,7 @@ bool calls_take_open(struct process *process, struct thread *thread, const struc
     if (function->parameter_count > 0)
         encode_value(&process->handles, function->parameters[0].type, record->body[0], start_ns,
                      &run->scratch);
-    write_call(run, &(struct call_row){.thread_id = thread->id,
+    write_call(run, &(struct call_row){.thread_id = process_thread_id(process, thread),
                                        .name_id = name_of(run, id),
                                        .start_ns = start_ns,
                                        .duration_ns = UNKNOWN,

@@ -35,7 +35,8 @@ struct epoch {
 };
 
 struct queue_end {
-    int64_t device_start_ns, device_ns, host_ns;
+    const struct epoch *epoch;
+    int64_t enqueue_end_ns, device_ns, host_ns;
 };
 
 struct device_clock {
@@ -227,10 +228,10 @@ static void place(struct device_clock *clock, const struct epoch *epoch,
     int64_t earliest_ns = sample->enqueue_start_ns + 1;
     struct queue_end *last =
         map_insert(&clock->queue_ends, (uint64_t)sample->in_order_queue_id, NULL);
+    /* Across a step back, only the order of the calls tells which came first. */
     bool follows = sample->in_order_queue_id &&
-                   (device->start_ns >= last->device_ns ||
-                    (device->end_ns < last->device_start_ns && sample->seen_ns >= last->host_ns &&
-                     to_host(epoch, sample, device->end_ns) > last->host_ns));
+                   (epoch == last->epoch ? device->start_ns >= last->device_ns
+                                         : sample->enqueue_start_ns >= last->enqueue_end_ns);
     if (follows)
         earliest_ns = most(earliest_ns, least(last->host_ns, sample->seen_ns));
     host->end_ns =
@@ -238,7 +239,7 @@ static void place(struct device_clock *clock, const struct epoch *epoch,
     host->start_ns =
         most(earliest_ns, least(to_host(epoch, sample, device->start_ns), host->end_ns));
     if (host->end_ns >= last->host_ns)
-        *last = (struct queue_end){device->start_ns, device->end_ns, host->end_ns};
+        *last = (struct queue_end){epoch, sample->enqueue_end_ns, device->end_ns, host->end_ns};
 
     host->queued_ns = host->submit_ns = UNKNOWN;
     if (device->queued_ns)

@@ -39,6 +39,16 @@ static void encode_list(const struct handles *handles, enum api_type type, struc
         encode_value(handles, type, read_number(item.data, at, bytes), time_ns, out);
 }
 
+static void encode_properties(const struct handles *handles, struct item item, int64_t time_ns,
+                              struct buffer *out) {
+    arguments_put(out, VALUE_LIST, item_word_count(item));
+    for (size_t i = 0; i < item_word_count(item); i++) {
+        bool is_platform = i % 2 && item_word(item, i - 1, 0) == CL_CONTEXT_PLATFORM;
+        encode_value(handles, is_platform ? TYPE_PLATFORM : TYPE_UINT64, item_word(item, i, 0),
+                     time_ns, out);
+    }
+}
+
 /* The API gives no type for these bytes, but 8 that equal a known handle are that object. */
 static void encode_bytes(const struct handles *handles, enum value_type type, struct item item,
                          int64_t time_ns, struct buffer *out) {
@@ -95,6 +105,9 @@ static void encode_item(const struct handles *handles, const struct parsed_call 
     case ROLE_IMAGE_FORMAT:
         encode_list(handles, TYPE_UINT32, item, time_ns, out);
         break;
+    case ROLE_PROPERTIES:
+        encode_properties(handles, item, time_ns, out);
+        break;
     case ROLE_SUBRANGE:
         encode_list(handles, TYPE_UINT64, item, time_ns, out);
         break;
@@ -120,6 +133,9 @@ void encode_arguments(const struct handles *handles, const struct parsed_call *c
         else
             encode_value(handles, parameter->type, call->arguments[i], call->start_ns, out);
     }
+    /* Some drivers return a stale handle beside an error. A failed link's program is real. */
+    bool is_real = call->status == CL_SUCCESS || function->effect == EFFECT_BUILD;
     if (api_returns_value(function))
-        encode_value(handles, function->return_type, call->returned, call->end_ns, out);
+        encode_value(handles, is_real ? function->return_type : TYPE_POINTER, call->returned,
+                     call->end_ns, out);
 }

@@ -65,14 +65,22 @@ static bool take_thread(struct stream *stream, const struct record *record) {
     struct thread **thread = map_insert(&process->threads, body.serial, NULL);
     if (!*thread) {
         *thread = alloc_zeroed(1, sizeof **thread);
-        (*thread)->id = objects_add_thread(process->run->writer, process->id, body.tid);
+        (*thread)->tid = body.tid;
     }
     stream->thread = *thread;
     if (memcmp((*thread)->name, body.name, sizeof body.name) != 0) {
         memcpy((*thread)->name, body.name, sizeof body.name);
-        objects_name_thread(process->run->writer, (*thread)->id, (*thread)->name);
+        if ((*thread)->id)
+            objects_name_thread(process->run->writer, (*thread)->id, (*thread)->name);
     }
     return true;
+}
+
+int64_t process_thread_id(struct process *process, struct thread *thread) {
+    if (!thread->id)
+        thread->id =
+            objects_add_thread(process->run->writer, process->id, thread->tid, thread->name);
+    return thread->id;
 }
 
 static void take_notice(struct process *process, const struct parsed_fact *fact) {
@@ -134,7 +142,7 @@ static bool take_fact(struct process *process, struct thread *thread, const stru
 static void take_stall(struct run *run, const struct thread *thread, const struct record *record) {
     int64_t start_ns = host_clock_ns(&run->clock, record->start_ticks);
     int64_t duration_ns = host_clock_ns(&run->clock, record->ticks) - start_ns;
-    if (duration_ns <= 0 || start_ns < run->start.from_ns || start_ns > run->to_ns ||
+    if (!thread->id || duration_ns <= 0 || start_ns < run->start.from_ns || start_ns > run->to_ns ||
         run->stall_ns > INT64_MAX / 4)
         return;
     objects_add_stall(run->writer, thread->id, start_ns, duration_ns);

@@ -6,7 +6,8 @@
 #include "capture/ingest/run.h"
 
 struct thread {
-    int64_t id;
+    int64_t id; /* 0 until its first call: clprof's own thread makes none */
+    int32_t tid;
     char name[17];
     uint64_t last_start_ticks; /* of its last call */
     struct buffer fact;        /* the pieces so far */
@@ -31,6 +32,9 @@ struct process {
 
 struct process *process_create(struct run *run, const struct spool_process *block,
                                const char *words, size_t size);
+
+/* Gives the thread its row, if it has none yet. */
+int64_t process_thread_id(struct process *process, struct thread *thread);
 
 void process_take(struct stream *stream, const struct record *record);
 

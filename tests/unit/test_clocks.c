@@ -1,0 +1,178 @@
+#include "base/alloc.h"
+#include "capture/ingest/device_clock.h"
+#include "capture/ingest/host_clock.h"
+#include "store/rows.h"
+#include "unit/unit.h"
+
+#include <stdlib.h>
+
+#define SECOND INT64_C(1000000000)
+#define EPOCH_NS INT64_C(1700000000000000000)
+
+enum { QUEUES = 2, BATCH = 500, ERROR_NS = 5000 };
+
+/* A device whose clock has another epoch, drifts, and may step once. */
+struct world {
+    int64_t drift_ppm, step_at_ns, step_ns;
+    int64_t longest_kernel_ns, longest_pause_ns;
+    bool is_seen_late; /* as by the helper thread, and not by a wait */
+};
+
+static int64_t device_time(const struct world *world, int64_t host_ns) {
+    return EPOCH_NS + host_ns + host_ns / 1000 * world->drift_ppm / 1000 +
+           (host_ns >= world->step_at_ns ? world->step_ns : 0);
+}
+
+struct simulation {
+    struct world world;
+    struct device_clock *clock;
+    struct clock_sample samples[BATCH];
+    struct stamps truths[BATCH];
+    size_t count;
+    int64_t mapped_end_ns[QUEUES], unavailable, worst_error_ns;
+};
+
+static void check_batch(struct simulation *simulation) {
+    device_clock_map(simulation->clock, simulation->samples, simulation->count);
+    for (size_t i = 0; i < simulation->count; i++) {
+        const struct clock_sample *sample = &simulation->samples[i];
+        const struct stamps *truth = &simulation->truths[i];
+        int64_t step_at_ns = simulation->world.step_at_ns;
+        bool meets_step = simulation->world.step_ns && truth->queued_ns < step_at_ns &&
+                          step_at_ns <= truth->end_ns;
+        if (!sample->is_real) {
+            assert_true(meets_step);
+            simulation->unavailable++;
+            continue;
+        }
+        int64_t *queue_end_ns = &simulation->mapped_end_ns[sample->in_order_queue_id - 1];
+        assert_true(sample->host.start_ns > sample->enqueue_start_ns);
+        assert_true(sample->host.end_ns >= sample->host.start_ns);
+        assert_true(sample->host.end_ns <= sample->seen_ns);
+        assert_true(sample->host.start_ns >= *queue_end_ns);
+        *queue_end_ns = sample->host.end_ns;
+        /* Between its bounds, nothing tells how far the clock has drifted. */
+        int64_t unseen_ns = (truth->end_ns - truth->queued_ns) / 2000;
+        int64_t error_ns = llabs(sample->host.start_ns - truth->start_ns) - unseen_ns;
+        if (!meets_step && error_ns > simulation->worst_error_ns)
+            simulation->worst_error_ns = error_ns;
+    }
+    simulation->count = 0;
+}
+
+/* Bursts of launches on two in-order queues, each followed by a wait and a pause. */
+static void simulate(struct world world, int64_t length_ns, uint64_t seed) {
+    struct simulation *simulation = alloc_zeroed(1, sizeof *simulation);
+    simulation->world = world;
+    simulation->clock = device_clock_create();
+    for (int64_t now_ns = 1000; now_ns < length_ns;) {
+        size_t burst = 1 + (size_t)random_below(&seed, 40), first;
+        if (simulation->count + burst > BATCH || random_below(&seed, 4) == 0)
+            check_batch(simulation);
+        int64_t busy_until_ns[QUEUES] = {0}, done_ns = 0;
+        for (first = simulation->count; simulation->count < first + burst; simulation->count++) {
+            int queue = (int)random_below(&seed, QUEUES);
+            struct stamps truth = {.queued_ns = now_ns + 200 + random_below(&seed, 1500)};
+            truth.submit_ns = truth.queued_ns + 500;
+            truth.start_ns = truth.submit_ns + 1000 + random_below(&seed, 5000);
+            if (truth.start_ns < busy_until_ns[queue])
+                truth.start_ns = busy_until_ns[queue];
+            truth.end_ns = truth.start_ns + 100 + random_below(&seed, world.longest_kernel_ns);
+            busy_until_ns[queue] = truth.end_ns;
+            done_ns = truth.end_ns > done_ns ? truth.end_ns : done_ns;
+            simulation->truths[simulation->count] = truth;
+            simulation->samples[simulation->count] = (struct clock_sample){
+                .device = {device_time(&world, truth.queued_ns),
+                           device_time(&world, truth.submit_ns),
+                           device_time(&world, truth.start_ns), device_time(&world, truth.end_ns)},
+                .enqueue_start_ns = now_ns,
+                .enqueue_end_ns = truth.queued_ns + random_below(&seed, 1500),
+                .in_order_queue_id = queue + 1};
+            now_ns = simulation->samples[simulation->count].enqueue_end_ns + 100;
+        }
+        now_ns = done_ns + 500 + random_below(&seed, world.is_seen_late ? 80000000 : 10000);
+        for (size_t i = first; i < simulation->count; i++)
+            simulation->samples[i].seen_ns = now_ns;
+        now_ns += 1 + random_below(&seed, world.longest_pause_ns);
+    }
+    check_batch(simulation);
+    assert_in_range(simulation->worst_error_ns, 0, ERROR_NS);
+    assert_in_range(simulation->unavailable, 0, 40);
+    device_clock_free(simulation->clock);
+    free(simulation);
+}
+
+TEST(an_hour_of_drift_keeps_every_command_within_its_bounds) {
+    for (int64_t ppm = -100; ppm <= 100; ppm += 100) {
+        simulate((struct world){ppm, 0, 0, 20000000, SECOND, false}, 3600 * SECOND, 1);
+        simulate((struct world){ppm, 0, 0, 5 * SECOND, 60 * SECOND, false}, 3600 * SECOND, 2);
+        simulate((struct world){ppm, 0, 0, 20000000, SECOND, true}, 3600 * SECOND, 3);
+        simulate((struct world){ppm, 0, 0, 3000, 1000, false}, SECOND / 4, 4);
+    }
+}
+
+TEST(a_step_of_the_clock_spoils_only_the_commands_that_span_it) {
+    static const int64_t steps_ns[] = {2000000, SECOND, 3600 * SECOND};
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        int64_t step_ns = steps_ns[seed % 3] * (seed % 2 ? 1 : -1);
+        simulate((struct world){50, SECOND / 2, step_ns, 50000, 2000000, false}, SECOND, seed);
+    }
+}
+
+static struct clock_sample map_one(struct stamps device) {
+    struct clock_sample sample = {device, 1000, 3000, 900000, 1, false, {0}};
+    struct device_clock *clock = device_clock_create();
+    device_clock_map(clock, &sample, 1);
+    device_clock_free(clock);
+    return sample;
+}
+
+TEST(impossible_timestamps_are_not_real) {
+    assert_false(map_one((struct stamps){0, 0, 0, 0}).is_real);
+    assert_false(map_one((struct stamps){0, 1, 2, 3}).is_real);
+    assert_false(map_one((struct stamps){5000, 6000, 8000, 7000}).is_real);
+    assert_false(map_one((struct stamps){5000, 6000, 7000, SECOND}).is_real);
+    assert_false(map_one((struct stamps){5000, 6000, 7000, -1}).is_real);
+    assert_true(map_one((struct stamps){5000, 6000, 7000, 7000}).is_real);
+}
+
+TEST(a_missing_queued_time_stays_unknown) {
+    struct clock_sample sample = map_one((struct stamps){0, 0, EPOCH_NS, EPOCH_NS + 500});
+    assert_true(sample.is_real);
+    assert_int_equal(sample.host.queued_ns, UNKNOWN);
+    assert_int_equal(sample.host.end_ns - sample.host.start_ns, 500);
+}
+
+TEST(ticks_become_host_time_and_stay_so) {
+    const uint64_t origin = UINT64_C(123456789012345);
+    struct host_clock clock = {.origin_ticks = origin, .from_counter = true};
+    uint64_t seed = 1, first_ticks = 0;
+    int64_t last_ns = 0, first_ns = 0;
+    for (int64_t now_ns = 500000; now_ns < 3600 * SECOND;
+         now_ns += 50000 + random_below(&seed, now_ns < SECOND ? 2000000 : 100000000)) {
+        uint64_t ticks = origin + (uint64_t)((double)now_ns * 2.4453);
+        host_clock_mark(&clock, ticks, now_ns + random_below(&seed, 60) - 30);
+        int64_t time_ns = host_clock_ns(&clock, ticks);
+        assert_in_range(time_ns, now_ns - 500, now_ns + 500);
+        assert_true(time_ns > last_ns);
+        last_ns = time_ns;
+        if (now_ns < SECOND) {
+            first_ticks = ticks;
+            first_ns = time_ns;
+        }
+    }
+    assert_int_equal(host_clock_ns(&clock, first_ticks), first_ns);
+    assert_int_equal(host_clock_ns(&clock, origin - 5), 0);
+    free(clock.pieces.items);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_hour_of_drift_keeps_every_command_within_its_bounds),
+        cmocka_unit_test(a_step_of_the_clock_spoils_only_the_commands_that_span_it),
+        cmocka_unit_test(impossible_timestamps_are_not_real),
+        cmocka_unit_test(a_missing_queued_time_stays_unknown),
+        cmocka_unit_test(ticks_become_host_time_and_stay_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,133 @@
+#include "base/alloc.h"
+#include "capture/destination.h"
+#include "capture/ingest/ingest.h"
+#include "capture/ingest/merge.h"
+#include "capture/pack.h"
+#include "fuzz/record_maker.h"
+#include "unit/unit.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static struct buffer random_records(uint64_t *seed, size_t byte_count) {
+    struct buffer bytes = {0}, records = {0};
+    while (bytes.size < byte_count)
+        buffer_append_byte(&bytes, (uint8_t)random_next(seed));
+    make_records((const uint8_t *)bytes.data, bytes.size, &records);
+    buffer_free(&bytes);
+    return records;
+}
+
+static struct buffer packed(const struct buffer *records) {
+    struct buffer bytes = {0};
+    uint64_t count = 0;
+    assert_int_equal(
+        pack_records((const uint64_t *)records->data, records->size / 8, &bytes, &count),
+        records->size / 8);
+    return bytes;
+}
+
+TEST(packed_records_expand_to_what_they_were) {
+    uint64_t seed = 1;
+    for (int round = 0; round < 200; round++) {
+        struct buffer records = random_records(&seed, 4000), bytes = packed(&records), back = {0};
+        assert_true(pack_expand((const uint8_t *)bytes.data, bytes.size, &back));
+        assert_int_equal(back.size, records.size);
+        assert_memory_equal(back.data, records.data, records.size);
+        buffer_free(&records);
+        buffer_free(&bytes);
+        buffer_free(&back);
+    }
+}
+
+static void add_record(struct merge *merge, uint32_t ring, uint64_t ticks) {
+    struct record record = {record_header(RECORD_HEAD_WORDS, RECORD_STALL, 0, 0), ticks, 0};
+    struct buffer bytes = packed(&(struct buffer){(char *)&record, sizeof record, 0});
+    assert_true(merge_add(merge, NULL, ring, (const uint8_t *)bytes.data, bytes.size));
+    buffer_free(&bytes);
+}
+
+TEST(rings_merge_by_time_and_later_records_wait_for_the_next_mark) {
+    struct merge merge = MERGE_EMPTY;
+    struct stream *stream;
+    uint64_t seed = 1, expected = 1, written = 0;
+    for (uint64_t mark = 100; mark <= 5000; mark += 100) {
+        for (uint64_t until = mark + (uint64_t)random_below(&seed, 20); written < until;)
+            add_record(&merge, (uint32_t)random_below(&seed, 9), ++written);
+        merge_begin(&merge, mark);
+        for (const struct record *record; (record = merge_next(&merge, &stream));)
+            assert_int_equal(record->ticks, expected++);
+        assert_int_equal(expected, mark + 1);
+    }
+    merge_free(&merge);
+}
+
+static struct buffer random_spool(uint64_t *seed) {
+    struct buffer spool = {0};
+    struct spool_start start = {.magic = SPOOL_MAGIC,
+                                .wire_version = WIRE_VERSION,
+                                .function_count = API_COUNT,
+                                .sample = 1,
+                                .to_ns = INT64_MAX};
+    spool_add(&spool, SPOOL_START, &start, sizeof start, "app", 3);
+    for (uint32_t number = 1; number <= 4; number++) {
+        struct buffer records = random_records(seed, 3000), bytes = packed(&records);
+        spool_add(&spool, SPOOL_PROCESS, &(struct spool_process){.process = number},
+                  sizeof(struct spool_process), "app", 4);
+        spool_add(&spool, SPOOL_RECORDS, &(struct spool_records){number, number},
+                  sizeof(struct spool_records), bytes.data, bytes.size);
+        spool_add(&spool, SPOOL_MARK, &(struct spool_mark){number * 10000UL, number * 10000L, 0},
+                  sizeof(struct spool_mark), NULL, 0);
+        spool_add(&spool, SPOOL_PROCESS_END, &(struct spool_process_end){number, 0},
+                  sizeof(struct spool_process_end), NULL, 0);
+        buffer_free(&records);
+        buffer_free(&bytes);
+    }
+    spool_add(&spool, SPOOL_END, &(struct spool_end){.exit_status = 7}, sizeof(struct spool_end),
+              NULL, 0);
+    return spool;
+}
+
+/* Returns the trace's exit status. */
+static int64_t ingest_bytes(const char *bytes, size_t size) {
+    char path[] = "/tmp/clprof-test-XXXXXX";
+    close(mkstemp(path));
+    int file = memfd_create("spool", 0);
+    assert_int_equal(write(file, bytes, size), size);
+    struct error error = {0};
+    struct ingest *ingest = ingest_create(file, path);
+    struct writer *writer = ingest_finish(ingest, NULL, &error);
+    assert_string_equal(error.message, "");
+    int64_t status = trace_meta_integer(writer_trace(writer), "exit_status");
+    ingest_free(ingest);
+    close(file);
+    assert_true(destination_clear(path, &error));
+    return status;
+}
+
+TEST(a_spool_that_is_cut_or_damaged_still_makes_a_trace) {
+    const size_t start_bytes = sizeof(struct spool_block) + sizeof(struct spool_start) + 3;
+    uint64_t seed = 1;
+    for (int round = 0; round < 25; round++) {
+        struct buffer spool = random_spool(&seed);
+        int64_t rest = (int64_t)(spool.size - start_bytes);
+        assert_int_equal(ingest_bytes(spool.data, spool.size), 7);
+        assert_int_equal(ingest_bytes(spool.data, start_bytes + (size_t)random_below(&seed, rest)),
+                         UNKNOWN);
+        for (int i = 0; i < 20; i++)
+            spool.data[start_bytes + (size_t)random_below(&seed, rest)] = (char)random_next(&seed);
+        ingest_bytes(spool.data, spool.size);
+        buffer_free(&spool);
+    }
+}
+
+int main(void) {
+    api_prepare();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(packed_records_expand_to_what_they_were),
+        cmocka_unit_test(rings_merge_by_time_and_later_records_wait_for_the_next_mark),
+        cmocka_unit_test(a_spool_that_is_cut_or_damaged_still_makes_a_trace),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
