@@ -110,6 +110,10 @@ def variants(row, cliloader):
     return found
 
 
+def spread(name, values):
+    return f"  {name:13}{statistics.median(values):10.1f}  ({min(values):.1f} to {max(values):.1f})"
+
+
 def compare(name, arguments):
     row = ROWS[name]
     runs = variants(row, arguments.cliloader)
@@ -120,11 +124,8 @@ def compare(name, arguments):
             times[variant].append(run().ns_per_operation)
     print(f"{name} on {device}: median ns (least to most) and ratio to {row.floor}")
     for variant, values in times.items():
-        median = statistics.median(values)
-        ratio = median / statistics.median(times[row.floor])
-        print(
-            f"  {variant:13}{median:10.1f}  ({min(values):.1f} to {max(values):.1f})  {ratio:.2f}x"
-        )
+        ratio = statistics.median(values) / statistics.median(times[row.floor])
+        print(f"{spread(variant, values)}  {ratio:.2f}x")
     print(
         f"  trace: {TRACE.stat().st_size / row.count / row.threads:.0f} bytes an operation",
         flush=True,
@@ -141,9 +142,7 @@ def measure_start(arguments):
             times[variant].append((time.monotonic() - start) * 1000)
     print("start: a program without OpenCL, median ms (least to most)")
     for variant, values in times.items():
-        print(
-            f"  {variant:13}{statistics.median(values):10.1f}  ({min(values):.1f} to {max(values):.1f})"
-        )
+        print(spread(variant, values))
 
 
 def measure_scale(_):
@@ -160,8 +159,10 @@ def measure_scale(_):
         start = time.monotonic()
         subprocess.run([CLPROF, "report", TRACE], check=True, stdout=subprocess.DEVNULL)
         print(
-            f"  {row.mode:8}{calls:13,}{result.seconds:9.1f}{stored / result.collector_cpu_seconds:12,.0f}"
-            f"{result.collector_kib / 1000:14.0f}{(result.program_kib - plain.program_kib) / 1000:10.1f}"
+            f"  {row.mode:8}{calls:13,}{result.seconds:9.1f}"
+            f"{stored / result.collector_cpu_seconds:12,.0f}"
+            f"{result.collector_kib / 1000:14.0f}"
+            f"{(result.program_kib - plain.program_kib) / 1000:10.1f}"
             f"{TRACE.stat().st_size / 1e6:10.0f}{time.monotonic() - start:10.2f}",
             flush=True,
         )
@@ -176,6 +177,7 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="clprof-bench-") as folder:
         os.chdir(folder)
+        os.environ["CLPROF_REBUILD_TIMEOUT"] = "1ms"  # counting registers comes after the program
         for name in arguments.rows or ["api", "launch", "start"]:
             if name in others:
                 others[name](arguments)
