@@ -17,6 +17,7 @@ _Static_assert(SMALL_RING_BYTES >= 3 * RECORD_MAX_WORDS * 8, "a record fits besi
 struct ring {
     struct wire_ring *shared;
     uint64_t capacity_words;
+    bool is_stuck; /* its last thread gave up on the collector, so the next need not wait again */
     struct ring *next_free;
 };
 
@@ -48,7 +49,7 @@ static struct ring *take_ring(bool large) {
     size_t bytes = large ? LARGE_RING_BYTES : SMALL_RING_BYTES;
     ring = malloc(sizeof *ring);
     if (ring)
-        *ring = (struct ring){session_share_ring(bytes), bytes / 8, NULL};
+        *ring = (struct ring){session_share_ring(bytes), bytes / 8, false, NULL};
     if (ring && ring->shared)
         return ring;
     free(ring);
@@ -62,6 +63,7 @@ static void leave_ring(void) {
     self.cursor = self.limit = NULL;
     if (!ring)
         return;
+    ring->is_stuck = self.is_dropping;
     pthread_mutex_lock(&pool_lock);
     ring->next_free = free_rings[is_large(ring)];
     free_rings[is_large(ring)] = ring;
@@ -97,7 +99,7 @@ static void enter_ring(struct ring *ring) {
     self.ring = ring;
     self.shared = ring->shared;
     self.head = atomic_load_explicit(&ring->shared->head, memory_order_relaxed);
-    self.is_dropping = false;
+    self.is_dropping = ring->is_stuck;
     pthread_once(&key_made, make_key);
     pthread_setspecific(exit_key, &self);
     /* Without an introduction, its records would pass for those of the ring's last thread. */
@@ -145,12 +147,16 @@ static bool wait_for_room(uint64_t words) {
     return had >= words;
 }
 
+/* Kept free for the record of a wait that ends with the ring still full, and its padding. */
+enum { SPARE_WORDS = 2 * RECORD_HEAD_WORDS };
+
 /* Sets the cursor and the limit for `words` more, or returns false if the ring is too full. */
-static bool make_room(uint64_t words, bool may_wait) {
+static bool make_room(uint64_t words, uint64_t spare_words, bool may_wait) {
     uint64_t capacity = self.ring->capacity_words, offset = self.head & (capacity - 1);
     uint64_t *records = (uint64_t *)((char *)self.shared + WIRE_HEADER_BYTES);
     uint64_t padding = capacity - offset < words ? capacity - offset : 0;
-    if (free_words() < padding + words && !(may_wait && wait_for_room(padding + words)))
+    uint64_t needed = padding + words + spare_words;
+    if (free_words() < needed && !(may_wait && wait_for_room(needed)))
         return false;
     if (padding) {
         records[offset] = record_header(1, RECORD_PADDING, 0, 0);
@@ -158,6 +164,7 @@ static bool make_room(uint64_t words, bool may_wait) {
         offset = 0;
     }
     uint64_t room = free_words();
+    room = room > words + spare_words ? room - spare_words : words;
     self.cursor = records + offset;
     self.limit = self.cursor + (room < capacity - offset ? room : capacity - offset);
     if (offset == 0 && self.head > 0 && !is_large(self.ring))
@@ -166,21 +173,23 @@ static bool make_room(uint64_t words, bool may_wait) {
 }
 
 struct record *ring_reserve_slowly(unsigned words) {
-    if (self.ring && make_room(words, false)) {
+    if (self.ring && make_room(words, SPARE_WORDS, false)) {
         self.is_dropping = false;
         return (struct record *)self.cursor;
     }
-    int saved_errno = errno;
-    uint64_t start_ticks = session_ticks();
-    self.is_dropping =
-        !self.ring || self.is_dropping || !make_room(words + RECORD_HEAD_WORDS, true);
-    errno = saved_errno;
-    if (self.is_dropping) {
-        session_count_loss();
-        return NULL;
+    if (self.ring && !self.is_dropping) {
+        int saved_errno = errno;
+        uint64_t start_ticks = session_ticks();
+        self.is_dropping = !make_room(words + RECORD_HEAD_WORDS, SPARE_WORDS, true);
+        errno = saved_errno;
+        if (!self.is_dropping || make_room(RECORD_HEAD_WORDS, 0, false))
+            ring_write(RECORD_STALL, 0, start_ticks, session_ticks(), NULL, 0);
+        if (!self.is_dropping)
+            return (struct record *)self.cursor;
+        self.limit = self.cursor;
     }
-    ring_write(RECORD_STALL, 0, start_ticks, session_ticks(), NULL, 0);
-    return (struct record *)self.cursor;
+    session_count_loss();
+    return NULL;
 }
 
 void ring_write(enum record_type type, int32_t result, uint64_t start_ticks, uint64_t ticks,

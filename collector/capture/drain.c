@@ -6,6 +6,7 @@
 #include "intercept/ticks.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -253,15 +254,26 @@ double drain_round(struct drain *drain, struct buffer *out) {
 }
 
 /* True if that cannot be told. */
-static bool still_has_our_memory(pid_t pid) {
-    char path[64], line[512];
-    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+static bool maps_our_memory(const char *path) {
+    char line[512];
     FILE *maps = fopen(path, "re");
     bool has_it = !maps;
     while (!has_it && fgets(line, sizeof line, maps))
         has_it = strstr(line, WIRE_MEMORY_NAME) != NULL;
     if (maps)
         fclose(maps);
+    return has_it;
+}
+
+/* A main thread that has ended shows no memory, while the other threads may go on. */
+static bool still_has_our_memory(pid_t pid) {
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/maps", pid);
+    glob_t threads = {0};
+    bool has_it = glob(pattern, GLOB_NOSORT, NULL, &threads) != 0;
+    for (size_t i = 0; !has_it && i < threads.gl_pathc; i++)
+        has_it = maps_our_memory(threads.gl_pathv[i]);
+    globfree(&threads);
     return has_it;
 }
 

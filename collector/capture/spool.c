@@ -42,3 +42,14 @@ enum spool_status spool_read(struct spool_reader *reader, struct spool_block *bl
     reader->offset += (int64_t)size;
     return SPOOL_BLOCK;
 }
+
+bool spool_read_remnant(struct spool_reader *reader, struct spool_block *block, const char **data) {
+    size_t held = reader->window.size - reader->window_at;
+    if (held < sizeof *block)
+        return false;
+    memcpy(block, reader->window.data + reader->window_at, sizeof *block);
+    block->size = (uint32_t)(held - sizeof *block);
+    *data = reader->window.data + reader->window_at + sizeof *block;
+    reader->window_at += held;
+    return true;
+}

@@ -88,3 +88,7 @@ enum spool_status { SPOOL_BLOCK, SPOOL_NO_MORE, SPOOL_DAMAGED };
 /* `*data` is valid until the next call, and need not be aligned. */
 enum spool_status spool_read(struct spool_reader *reader, struct spool_block *block,
                              const char **data);
+
+/* After SPOOL_NO_MORE from a spool that has stopped growing: takes what there is of a last block
+ * that was cut short, with `block->size` as its length. False if there is none. */
+bool spool_read_remnant(struct spool_reader *reader, struct spool_block *block, const char **data);

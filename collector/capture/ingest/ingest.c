@@ -168,6 +168,15 @@ static bool take_block(struct ingest *ingest) {
     return true;
 }
 
+/* A kill or a full disk can cut the last block short. Its whole records are still good. */
+static void take_remnant(struct ingest *ingest) {
+    struct spool_block block;
+    const char *data;
+    if (!ingest->is_damaged && spool_read_remnant(&ingest->reader, &block, &data) &&
+        block.type == SPOOL_RECORDS)
+        take_records(ingest, data, block.size);
+}
+
 /* Keeps back room for the commands in hand, and for what is derived from the rows at the end. */
 static void check_size(struct ingest *ingest, uint64_t ticks) {
     enum { COMMAND_BYTES = 80, SPARE_BYTES = 96 << 10, SPARE_DIVISOR = 16 };
@@ -257,6 +266,7 @@ struct writer *ingest_finish(struct ingest *ingest, const struct progress *progr
         }
     }
     struct run *run = &ingest->run;
+    take_remnant(ingest);
     take_all_records(ingest);
     size_t cursor = 0;
     for (struct process **process; (process = map_next(&ingest->processes, &cursor, NULL));)
