@@ -36,7 +36,7 @@ STEP(mistakes) {
     TRY(clEnqueueWriteBuffer, rig->queue, rig->buffer, CL_TRUE, 0, 1 << 30, &byte, 0, NULL, NULL);
     TRY_TO_MAKE(clCreateBuffer, rig->context, CL_MEM_READ_WRITE, 0, NULL);
     TRY_TO_MAKE(clCreateKernel, rig->program, NULL);
-    TRY_TO_MAKE(clCreateProgramWithSource, rig->context, 2, NULL, NULL);
+    TRY_TO_MAKE(clCreateProgramWithSource, rig->context, 0, NULL, NULL);
     TRY_TO_MAKE(clCreateCommandQueue, rig->context, rig->device, 1 << 20);
     TRY_TO_MAKE(clCreateCommandQueue, NULL, rig->device, 0);
     TRY_TO_MAKE(clEnqueueMapBuffer, rig->queue, NULL, CL_TRUE, CL_MAP_READ, 0, 1, 0, NULL, NULL);
@@ -139,6 +139,5 @@ STEP(call) {
     const char *name = strsep(&type, ":");
     any_function *function = dlsym(RTLD_DEFAULT, name);
     witness_require(function && type, name);
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage) */
     WITNESS(name, function(object_of_type(rig, type), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
 }

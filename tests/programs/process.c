@@ -78,7 +78,7 @@ STEP(exec) {
     witness_require(readlink("/proc/self/exe", path, sizeof path - 1) > 0, "readlink");
     step->rest[-1] = path;
     execv(path, step->rest - 1);
-    witness_require(false, "exec");
+    witness_fail("exec");
 }
 
 STEP(system) {

@@ -21,8 +21,7 @@ static step_function *find_step(const char *word) {
     for (int i = 0; i < known_count; i++)
         if (strlen(known[i].name) == length && strncmp(known[i].name, word, length) == 0)
             return known[i].function;
-    witness_require(false, word);
-    abort();
+    witness_fail(word);
 }
 
 static char **closing_bracket(char **opening, char **end) {
@@ -32,8 +31,7 @@ static char **closing_bracket(char **opening, char **end) {
         if (depth == 0)
             return word;
     }
-    witness_require(false, "finding the end of a block");
-    abort();
+    witness_fail("finding the end of a block");
 }
 
 void steps_run(struct rig *rig, struct steps steps) {

@@ -52,9 +52,7 @@ void witness_mute(void) {
     is_muted = true;
 }
 
-void witness_require(bool holds, const char *what) {
-    if (holds)
-        return;
+void witness_fail(const char *what) {
     fprintf(stderr, "%s: %s failed\n", program_invocation_short_name, what);
     _exit(99);
 }

@@ -22,8 +22,13 @@ __attribute__((format(printf, 2, 3))) void witness_saw(const char *key, const ch
 /* Stops noting calls, for loops too long to list. Call it before starting threads. */
 void witness_mute(void);
 
-/* Ends the program with status 99 unless `holds`. */
-void witness_require(bool holds, const char *what);
+/* Ends the program with status 99. */
+_Noreturn void witness_fail(const char *what);
+
+static inline void witness_require(bool holds, const char *what) {
+    if (!holds)
+        witness_fail(what);
+}
 
 /* Evaluates `call`, which gives a status, and notes it under `name`. */
 #define WITNESS(name, call)                                                                        \

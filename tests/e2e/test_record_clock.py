@@ -1,0 +1,84 @@
+"""Device times land on the host's clock, whatever the device's own does.
+
+Sanitizers: asan
+"""
+
+import os
+
+import pytest
+from support.build import TEST_LIB
+from support.drivers import fake
+from support.recording import assert_causal, record
+
+EPOCH = "epoch_ns=1700000000000000000"
+HOUR_NS = 3600 * 10**9
+
+
+def warped(folder, requests):
+    """The fake driver, on a clock that the step `warp` moves ahead for clprof too."""
+    offset = folder / "offset"
+    offset.write_bytes(bytes(8))
+    return fake(requests) | {
+        "CLPROF_CLOCK": "monotonic",
+        "LD_PRELOAD": str(TEST_LIB / "libtime_warp.so"),
+        "TIME_WARP_FILE": str(offset),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+
+
+def assert_exact_and_causal(run, count):
+    assert run.timings == {"ok": count}
+    assert run.column("SELECT duration_ns FROM commands ORDER BY id") == run.driver_durations
+    assert_causal(run)
+
+
+@pytest.mark.parametrize("clock", ["drift_ppm=100", "drift_ppm=-100", "drift_ppm=100 timer"])
+def test_an_hour_on_a_drifting_clock_with_another_epoch(tmp_path, clock):
+    second = "size=20000 launch=3 finish times release_events warp=1000"
+    run = record(
+        tmp_path,
+        f"open=profiling events repeat=3600 [ {second} ]",
+        warped(tmp_path, f"{EPOCH} {clock}"),
+    )
+    assert run.scalar("SELECT max(end_ns) FROM commands") > 0.999 * HOUR_NS
+    assert_exact_and_causal(run, 10_800)
+
+
+@pytest.mark.parametrize("drift", [100, -100])
+def test_an_hour_of_long_kernels_and_long_silences(tmp_path, drift):
+    """A kernel of a minute gains or loses 6 ms, and ends within the wait for it."""
+    burst = "size=1000 repeat=5 [ launch=2 finish ]"
+    long_kernel = "size=60002000000 launch warp=60000 finish"
+    steps = f"open=profiling events repeat=6 [ {burst} {long_kernel} {burst} warp=540000 ] times"
+    run = record(tmp_path, steps, warped(tmp_path, f"{EPOCH} drift_ppm={drift}"))
+    assert_exact_and_causal(run, 126)
+
+
+@pytest.mark.parametrize("step_ns", [3_000_000_000, -3_000_000_000, 400_000, -400_000])
+def test_a_step_of_the_device_clock(tmp_path, step_ns):
+    steps = "open=profiling events size=20000 repeat=100 [ launch=4 finish sleep=1 ] times"
+    run = record(tmp_path, steps, fake(f"{EPOCH} step_at=201 step_ns={step_ns}"))
+    assert_exact_and_causal(run, 400)
+
+
+def test_a_single_command_is_enough_to_place_the_clock(tmp_path):
+    run = record(tmp_path, "open=profiling events launch finish times", fake(EPOCH))
+    assert_exact_and_causal(run, 1)
+
+
+def test_a_deep_queue_is_placed_without_waits_in_between(tmp_path):
+    steps = "open=profiling events size=200000 launch=2000 finish times"
+    assert_exact_and_causal(record(tmp_path, steps, fake(f"{EPOCH} drift_ppm=100")), 2000)
+
+
+def test_each_device_has_a_clock_of_its_own(tmp_path):
+    turn = "open repeat=5 [ launch=3 finish ]"
+    steps = f"repeat=3 [ device=0.0 {turn} device=0.1 {turn} device=1.0 {turn} ]"
+    run = record(tmp_path, steps, fake("platforms=2 devices=2 epoch_ns=5000000000000"))
+    assert run.timings == {"ok": 135}
+    assert_causal(run)
+
+
+def test_a_driver_of_opencl_1_2_gets_no_newer_call(tmp_path):
+    run = record(tmp_path, "open repeat=3 [ launch=3 finish ] close", fake("old"))
+    assert run.timings == {"ok": 9}

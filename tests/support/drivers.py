@@ -1,0 +1,50 @@
+"""The environments that select one OpenCL platform, whatever else is installed."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.build import BUILD, SANITIZE, TEST_LIB
+
+FAKE_LIBRARY = TEST_LIB / "libfake_driver.so"
+
+_folders = tempfile.TemporaryDirectory(prefix="clprof-tests-")
+os.chmod(_folders.name, 0o755)
+
+
+def _select(name, library):
+    """Both loaders take a folder of .icd files; older ones from Khronos need its last slash."""
+    folder = Path(_folders.name, name)
+    folder.mkdir()
+    if library:
+        (folder / "only.icd").write_text(f"{library}\n")
+    return {"OCL_ICD_VENDORS": f"{folder}/", "OCL_ICD_PLATFORM_SORT": "none"}
+
+
+NO_DRIVER = _select("none", None)
+FAKE = _select("fake", FAKE_LIBRARY)
+
+# The library of the real driver, as an .icd file names it.
+CHOSEN_ICD = os.environ.get("CLPROF_TEST_ICD")
+REAL = _select("real", CHOSEN_ICD or "libpocl.so.2")
+REAL["POCL_CACHE_DIR"] = os.environ.get("POCL_CACHE_DIR", str(BUILD / "tests/pocl-cache"))
+
+# What the real driver cannot do, as words that `needs` asks for. docs/testing.md lists them.
+LACKS = os.environ.get("CLPROF_TEST_LACKS", "" if CHOSEN_ICD else "usm").split()
+
+
+def fake(requests):
+    """The fake driver with the faults that tests/driver/settings.c lists."""
+    return FAKE | {"FAKE_CL": requests}
+
+
+def on_both(*needs):
+    """Runs a test with `driver` as the fake driver and as the real one, if that meets the needs.
+    Sanitizers get the fake alone, since a real driver is not instrumented."""
+    missing = [need for need in needs if need in LACKS]
+    skip = pytest.mark.skipif(bool(missing), reason=f"the real driver lacks {', '.join(missing)}")
+    real = pytest.param(REAL, id="real", marks=[skip, pytest.mark.real_driver])
+    drivers = [pytest.param(FAKE, id="fake"), real]
+    return pytest.mark.parametrize("driver", drivers[:1] if SANITIZE else drivers)
