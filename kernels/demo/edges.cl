@@ -1,4 +1,4 @@
-/* Edge detection in four steps. All arithmetic is on integers, so the host can check every pixel.
+/* Edge detection in four steps. All arithmetic is on integers, so the host can check it exactly.
  * The sizes in capitals come from the build options in main.c. */
 
 __kernel void to_grey(__global const uchar4 *colour, __global uchar *grey) {

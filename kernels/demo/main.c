@@ -1,4 +1,4 @@
-/* Finds the edges in a stream of video frames, and checks every pixel against the host's answer.
+/* Finds the edges in a stream of video frames, and checks them against the host's answer.
  *
  * One queue moves frames while another computes. The stream runs twice, from pageable and then from
  * pinned host memory, so that a profile shows what pinning is worth. */
@@ -15,6 +15,8 @@ extern const char edges_source[];
 enum {
     SLOTS = 2,  /* frames in flight */
     SCENES = 3, /* not a divisor of SLOTS, so that a stale buffer gives a wrong answer */
+    /* Every histogram is checked. Comparing all pixels of every frame would leave a GPU idle. */
+    PIXEL_CHECK_PERIOD = 7,
     TILE_WIDTH = 32,
     TILE_HEIGHT = 8,
     HISTOGRAM_GROUP = 64,
@@ -197,7 +199,9 @@ static void verify(struct pipeline *pipeline, const struct host_memory *host, in
     struct slot *slot = &pipeline->slots[frame % SLOTS];
     CALL(clWaitForEvents, 1, &slot->downloaded);
     CALL(clReleaseEvent, slot->downloaded);
-    if (memcmp(&host->answers[frame % SLOTS], &expected[frame % SCENES], sizeof *expected) != 0) {
+    const struct answer *actual = &host->answers[frame % SLOTS], *right = &expected[frame % SCENES];
+    if (memcmp(actual->histogram, right->histogram, sizeof right->histogram) != 0 ||
+        (frame % PIXEL_CHECK_PERIOD == 0 && memcmp(actual->edges, right->edges, PIXELS) != 0)) {
         fprintf(stderr, "clprof-demo: the device's answer for frame %d is wrong\n", frame);
         exit(EXIT_FAILURE);
     }

@@ -76,7 +76,9 @@ def run_importer(path, *queries):
         pytest.skip("Perfetto's importer is not installed: run 'share/scripts/check install'")
     if not shutil.which("node"):
         pytest.skip("Perfetto's importer needs node")
-    command = ["node", Path(__file__).with_suffix(".js"), engine, path, *queries]
+    # Optimising all of the importer's code would take five times as long as a small import.
+    node = ["node", "--liftoff-only", "--wasm-lazy-compilation"]
+    command = [*node, Path(__file__).with_suffix(".js"), engine, path, *queries]
     result = subprocess.run(command, capture_output=True, timeout=300)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
