@@ -184,3 +184,36 @@ def test_an_export_with_nothing_in_it_still_loads(path):
     result = clprof("export", path, "--from", "1s")
     assert "the run ended at 2.00 ms, before --from" in result.stderr
     assert not perfetto.load(path.with_suffix(".json")).slices
+
+
+def test_any_bytes_in_options_and_in_the_names_of_tracks_load(path):
+    with TraceBuilder(path, command=HOSTILE_NAMES[6]) as trace:
+        trace.name("clBuildProgram", "build")
+        trace.database.execute("UPDATE function SET parameters = 'const char *options,int \"x'")
+        for name in HOSTILE_NAMES:
+            process = trace.add("process", pid=-1, host=name, command=name)
+            thread = trace.add("thread", process_id=process, tid=2**40, name=name)
+            call_id = trace.call("clBuildProgram", 10, 10, thread_id=thread)
+            device = trace.device(name)
+            queue = trace.queue(device, process_id=process)
+            trace.command(queue, "kernel", "k", 20, 5, call_id=call_id)
+            metric = trace.add("metric", device_id=device, name=name, unit=name)
+            trace.add("sample", metric_id=metric, time_ns=5, value=1)
+        # A string of 8 bytes and the number 7, as collector/store/arguments.h encodes them.
+        trace.database.execute("UPDATE call SET arguments = ?", [b'\x58-D"\n\xff\0\\\x1b\x17'])
+    slices = perfetto.events(perfetto.read(exported(path)), "X")
+    assert next(event["args"] for event in slices if event["cat"] == "call") == {
+        "options": r'"-D\"\n\xff\x00\\\x1b"',
+        "x": 7,
+        "result": "CL_SUCCESS",
+    }
+    imported = perfetto.assert_faithful(path.with_suffix(".json"), path)
+    assert len(imported.tracks) == 2 * len(imported.counters) == 2 * len(HOSTILE_NAMES)
+
+
+def test_ranges_nest_deeper_than_perfetto_allows_on_one_track(path):
+    with TraceBuilder(path) as trace:
+        for depth in range(600):
+            times = dict(start_ns=depth, end_ns=2000 - depth)
+            trace.add("phase", thread_id=1, name_id=trace.name("level"), depth=depth, **times)
+    assert len(perfetto.assert_faithful(exported(path), path).tracks) == 3

@@ -2,8 +2,10 @@
 #include "export/export.h"
 #include "export/lanes.h"
 #include "store/writer.h"
+#include "unit/file.h"
 #include "unit/unit.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -86,6 +88,10 @@ static struct trace *make_trace(const char *path, int64_t calls) {
     int64_t name_id = writer_intern(writer, "clFlush");
     for (int64_t id = 1; id <= calls; id++)
         writer_add_call(writer, &(struct call_row){id, 1, name_id, 100 * id, 50, .count = 1});
+    writer_add_command(writer,
+                       &(struct command_row){1, 1, .kind = KIND_TRANSFER, .start_ns = 1500,
+                                             .end_ns = 1508, .duration_ns = 8, .moved_bytes = 100},
+                       100);
     assert_true(writer_end_rows(writer, &error) && writer_finish(writer, "complete", &error));
     writer_free(writer);
     return trace_open(path, &error);
@@ -123,9 +129,31 @@ TEST(progress_rises_to_the_end_and_a_cancel_leaves_no_file) {
     assert_true(
         export_perfetto(trace, &options, &(struct progress){watch, &watcher}, &result, &error));
     assert_true(watcher.fraction > 0.999);
-    assert_int_equal(result.slices, CALLS);
+    assert_int_equal(result.slices, CALLS + 1);
     trace_close(trace);
     assert_true(unlink("in.clprof") == 0 && unlink("out.json") == 0 && rmdir(folder) == 0);
+}
+
+TEST(numbers_have_a_point_in_a_locale_with_a_comma) {
+#ifdef __SANITIZE_ADDRESS__
+    print_message("glibc leaks LOCPATH, so only the other builds run this\n");
+    skip();
+#endif
+    char folder[] = "/tmp/clprof-test-XXXXXX";
+    assert_true(mkdtemp(folder) && chdir(folder) == 0);
+    assert_int_equal(system("localedef -i de_DE -f ISO-8859-1 ./comma"), 0);
+    assert_true(setenv("LOCPATH", folder, 1) == 0 && setlocale(LC_NUMERIC, "comma"));
+    assert_string_equal(localeconv()->decimal_point, ",");
+    struct trace *trace = make_trace("in.clprof", 1);
+    assert_true(export_perfetto(trace, &(struct export_options){"out.json", WHOLE_RUN, false}, NULL,
+                                &(struct export_result){0}, &(struct error){0}));
+    trace_close(trace);
+    setlocale(LC_NUMERIC, "C");
+    struct buffer json = file_contents("out.json");
+    assert_non_null(strstr(buffer_text(&json), "\"ts\":1.500,\"dur\":0.008,"));
+    assert_non_null(strstr(buffer_text(&json), "\"gb_per_s\":12.5,"));
+    buffer_free(&json);
+    assert_true(system("rm -r comma in.clprof out.json") == 0 && rmdir(folder) == 0);
 }
 
 int main(void) {
@@ -135,6 +163,7 @@ int main(void) {
         cmocka_unit_test(any_number_of_spans_can_overlap),
         cmocka_unit_test(the_default_path_is_beside_the_trace_and_never_the_trace),
         cmocka_unit_test(progress_rises_to_the_end_and_a_cancel_leaves_no_file),
+        cmocka_unit_test(numbers_have_a_point_in_a_locale_with_a_comma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
