@@ -5,7 +5,7 @@ import math
 
 import pytest
 from support import amdgpu
-from support.build import clprof
+from support.build import SANITIZE, clprof
 from support.occupancy import COMPUTE_UNITS, DATA, EXTENSIONS, LOCAL_MEM_SIZE, Recording, pick
 
 AMD = {COMPUTE_UNITS: 48, EXTENSIONS: "cl_khr_fp64 cl_amd_device_attribute_query"}
@@ -36,6 +36,7 @@ def test_kept_code_objects_match_llvm(tmp_path, target, feature):
 
 
 @pytest.mark.skipif(not amdgpu.AVAILABLE, reason="needs the packages llvm-22 and lld-22")
+@pytest.mark.skipif(bool(SANITIZE), reason="the kept code objects cover the same code")
 def test_every_target_matches_llvm(tmp_path_factory):
     listed = json.loads(clprof("occupancy", "--list", "--format=json").stdout)
     targets = [row for row in listed if row["vendor"] == "AMD"]
