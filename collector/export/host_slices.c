@@ -1,6 +1,9 @@
 /* What a thread did: its calls and its named ranges. */
+#include "base/map.h"
 #include "export/worker.h"
 #include "store/scan_marks.h"
+
+#include <stdlib.h>
 
 /* What never ended is drawn up to here. */
 static int64_t end_of_process(const struct worker *worker, int64_t thread_id, int64_t start_ns) {
@@ -24,14 +27,56 @@ struct track worker_thread_track(struct worker *worker, int64_t thread_id) {
     return worker->last_track;
 }
 
+/* Most calls repeat an earlier one exactly, as when a loop sets a kernel's arguments. */
+enum { KNOWN_CALLS = 1024, KNOWN_ARGUMENT_BYTES = 32 };
+
+struct call_key {
+    int64_t name_id, result, count;
+    uint64_t arguments_size;
+    uint8_t arguments[KNOWN_ARGUMENT_BYTES];
+};
+
+struct calls {
+    struct worker *worker;
+    struct known_call {
+        struct call_key key;
+        struct buffer details; /* as JSON */
+    } known[KNOWN_CALLS];
+};
+
+static bool add_details(struct calls *calls, const struct call_row *call, struct error *error) {
+    struct worker *worker = calls->worker;
+    struct buffer *out = &worker->text;
+    if (call->arguments_size == 0 || call->arguments_size > KNOWN_ARGUMENT_BYTES ||
+        call->duration_ns == UNKNOWN)
+        return details_of_call(worker->details, call, events_add_detail, out, error);
+    struct call_key key = {call->name_id, call->result, call->count, call->arguments_size, {0}};
+    memcpy(key.arguments, call->arguments, call->arguments_size);
+    struct known_call *known =
+        &calls->known[map_hash(key.arguments, call->arguments_size, (uint64_t)call->name_id) %
+                      KNOWN_CALLS];
+    if (memcmp(&known->key, &key, sizeof key) == 0) {
+        buffer_append(out, known->details.data, known->details.size);
+        return true;
+    }
+    size_t start = out->size;
+    if (!details_of_call(worker->details, call, events_add_detail, out, error))
+        return false;
+    known->key = key;
+    known->details.size = 0;
+    buffer_append(&known->details, out->data + start, out->size - start);
+    return true;
+}
+
 static bool write_call(void *context, const struct call_row *call, struct error *error) {
-    struct worker *worker = context;
+    struct calls *calls = context;
+    struct worker *worker = calls->worker;
     int64_t end_ns = worker_end_of_call(worker, call);
     if (end_ns < worker->job->options.range.from_ns)
         return true;
     events_begin_slice(&worker->text, worker_thread_track(worker, call->thread_id), "call",
                        catalog_name(worker->job->catalog, call->name_id), call->start_ns, end_ns);
-    if (!details_of_call(worker->details, call, events_add_detail, &worker->text, error))
+    if (!add_details(calls, call, error))
         return false;
     events_end_slice(&worker->text);
     worker->counts.slices++;
@@ -39,9 +84,17 @@ static bool write_call(void *context, const struct call_row *call, struct error 
 }
 
 bool worker_write_calls(struct worker *worker, struct error *error) {
-    return worker->job->options.without_calls ||
-           scan_calls_shared(worker->trace, worker->job->options.range, &worker->job->call_counter,
-                             write_call, worker, &worker->progress, error);
+    struct job *job = worker->job;
+    if (job->options.without_calls)
+        return true;
+    struct calls *calls = alloc_zeroed(1, sizeof *calls);
+    calls->worker = worker;
+    bool ok = scan_calls_shared(worker->trace, job->options.range, &job->call_counter, write_call,
+                                calls, &worker->progress, error);
+    for (size_t i = 0; i < KNOWN_CALLS; i++)
+        buffer_free(&calls->known[i].details);
+    free(calls);
+    return ok;
 }
 
 static bool write_range(void *context, const struct phase_row *phase, struct error *error) {

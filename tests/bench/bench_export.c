@@ -11,7 +11,8 @@
 
 #include <string.h>
 
-/* Each round makes these calls, and every enqueue is a command too. */
+/* Each round makes these calls, and every enqueue is a command too. The first kernel argument is a
+ * number that never repeats, and the others are buffers. */
 static const struct workload {
     const char *name;
     int arguments_set, launches, writes;
@@ -103,7 +104,10 @@ static void add_round(struct generator *generator, const struct workload *worklo
         arguments_put_object(out, OBJECT_KERNEL, 1);
         arguments_put(out, VALUE_UNSIGNED, (uint64_t)i);
         arguments_put(out, VALUE_UNSIGNED, 8);
-        arguments_put_object(out, OBJECT_MEMORY, i + 1);
+        if (i == 0)
+            arguments_put_data(out, VALUE_BYTES, &generator->calls, 8);
+        else
+            arguments_put_object(out, OBJECT_MEMORY, i);
         add_call(generator, generator->set_argument);
     }
     for (int i = 0; i < workload->launches; i++) {

@@ -1,5 +1,6 @@
 """What Perfetto's importer finds in the export of a generated trace."""
 
+import itertools
 import random
 
 import pytest
@@ -217,3 +218,19 @@ def test_ranges_nest_deeper_than_perfetto_allows_on_one_track(path):
             times = dict(start_ns=depth, end_ns=2000 - depth)
             trace.add("phase", thread_id=1, name_id=trace.name("level"), depth=depth, **times)
     assert len(perfetto.assert_faithful(exported(path), path).tracks) == 3
+
+
+def test_calls_that_differ_in_one_thing_keep_their_own_arguments(path):
+    cases = list(itertools.product("ab", range(15), [0, -5], [1, 2], [3, None])) * 2
+    with TraceBuilder(path) as trace:
+        for i, (name, number, result, count, duration_ns) in enumerate(cases):
+            row = dict(result=result, count=count, arguments=bytes([0x10 + number]))
+            trace.call(name, 10 * i, duration_ns, **row)
+        trace.database.execute("UPDATE function SET parameters = 'int p' || name_id")
+    slices = perfetto.events(perfetto.read(exported(path)), "X")
+    for event, (name, number, result, count, duration_ns) in zip(slices, cases, strict=True):
+        status = "CL_OUT_OF_RESOURCES" if result else "CL_SUCCESS"
+        assert event["args"] == {
+            f"p{trace.name(name)}": number,
+            "result": status if duration_ns else "never returned",
+        } | ({"polls": 2} if count == 2 else {})
