@@ -1,5 +1,6 @@
 #include "picture.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,8 +58,10 @@ static void denoise(const struct plane *grey, int radius, struct plane *smooth) 
                 }
             }
         }
-        for (int x = 0; x < WIDTH; x++)
+        for (int x = 0; x < WIDTH; x++) {
+            assert(counts[x] > 0); /* a pixel is like itself */
             smooth->rows[y][MARGIN + x] = (uint8_t)(sums[x] / counts[x]);
+        }
     }
     fill_margin(smooth);
 }
