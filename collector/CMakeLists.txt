@@ -19,7 +19,10 @@ clprof_embed(clprof_store trace_schema_sql ${schema})
 clprof_layer(capture clprof_store api_table Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(clprof_capture PRIVATE CLPROF_VERSION="${PROJECT_VERSION}")
 
-clprof_layer(analysis clprof_store Threads::Threads PkgConfig::LIBELF PkgConfig::MSGPACK)
+clprof_layer(calibration clprof_base)
+
+clprof_layer(analysis clprof_store clprof_calibration
+             Threads::Threads PkgConfig::LIBELF PkgConfig::MSGPACK)
 
 find_package(ZLIB REQUIRED)
 clprof_layer(export clprof_analysis ZLIB::ZLIB)

@@ -9,7 +9,7 @@ static bool load(struct analysis *analysis, bool may_use_cache, const struct pro
                  struct error *error) {
     analysis->catalog = catalog_load(analysis->trace, error);
     analysis->shapes = analysis->catalog ? shapes_open(analysis->trace, error) : NULL;
-    if (!analysis->shapes)
+    if (!analysis->shapes || !calibrations_load(&analysis->calibrations, analysis->trace, error))
         return false;
     bool is_whole_run = analysis->range.from_ns <= 0 && analysis->range.to_ns == INT64_MAX;
     return (may_use_cache && is_whole_run && cache_load(analysis)) ||
@@ -43,6 +43,7 @@ void analysis_free(struct analysis *analysis) {
     if (!analysis)
         return;
     statistics_free(&analysis->statistics);
+    calibrations_free(&analysis->calibrations);
     shapes_close(analysis->shapes);
     catalog_free(analysis->catalog);
     free(analysis);

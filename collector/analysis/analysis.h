@@ -1,6 +1,7 @@
 /* The way into the analysis: the statistics of a trace, from which sections make their tables. */
 #pragma once
 
+#include "analysis/calibration.h"
 #include "analysis/catalog.h"
 #include "analysis/shapes.h"
 #include "analysis/statistics.h"
@@ -12,6 +13,7 @@ struct analysis {
     struct time_range range;
     struct catalog *catalog;
     struct shapes *shapes;
+    struct calibrations calibrations;
     struct statistics statistics;
     /* For the caller to set: kernel sections then list only the names that match. Borrowed. */
     const char *kernel_glob;
