@@ -126,7 +126,8 @@ static void show_notices(ViewerWindow *window) {
 
 static void focus_page(ViewerWindow *window) {
     GtkWidget *page = adw_view_stack_get_visible_child(window->stack);
-    if (!gtk_widget_activate_action(page, "timeline.focus", NULL))
+    gtk_window_set_focus(GTK_WINDOW(window), NULL);
+    if (!gtk_widget_activate_action(page, "page.focus", NULL))
         gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD);
 }
 
@@ -308,12 +309,8 @@ static void window_init(ViewerWindow *window) {
         {"clear-range", NULL, G_CALLBACK(on_clear_range)},
     };
     gtk_widget_init_template(GTK_WIDGET(window));
-    for (size_t i = 0; i < COUNT_OF(actions); i++) {
-        g_autoptr(GSimpleAction) action =
-            g_simple_action_new(actions[i].name, (const GVariantType *)actions[i].parameter);
-        g_signal_connect_swapped(action, "activate", actions[i].activate, window);
-        g_action_map_add_action(G_ACTION_MAP(window), G_ACTION(action));
-    }
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        actions_add(window, actions[i].name, actions[i].parameter, actions[i].activate, window);
     GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
     g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), window);
     gtk_widget_add_controller(GTK_WIDGET(window->toasts), GTK_EVENT_CONTROLLER(drop));

@@ -65,6 +65,13 @@ bool links_source_of_program(struct trace *trace, int64_t program_id, char **sou
     return trace_finalize(trace, row, error);
 }
 
+bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,
+                         struct error *error) {
+    return select_integer(
+        trace, "SELECT p.end_ns FROM thread t JOIN process p ON p.id = t.process_id WHERE t.id = ?",
+        thread_id, 0, end_ns, error);
+}
+
 bool links_any_call(struct trace *trace, bool *exists, struct error *error) {
     int64_t one = UNKNOWN;
     bool ok = select_integer(trace, "SELECT 1 FROM call", 0, 0, &one, error);

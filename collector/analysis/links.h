@@ -18,5 +18,9 @@ bool links_waits_of_command(struct trace *trace, int64_t command_id, int limit, 
 bool links_source_of_program(struct trace *trace, int64_t program_id, char **source,
                              struct error *error);
 
+/* When the thread's process ended, or UNKNOWN. */
+bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,
+                         struct error *error);
+
 /* Whether there is any call at all. */
 bool links_any_call(struct trace *trace, bool *exists, struct error *error);

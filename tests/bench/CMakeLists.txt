@@ -12,3 +12,8 @@ target_link_libraries(load PRIVATE OpenCL Threads::Threads)
 add_library(bare_wrapper MODULE bare_wrapper.c)
 target_include_directories(bare_wrapper PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(bare_wrapper PRIVATE ${CMAKE_DL_LIBS})
+
+if(TARGET viewer)
+  add_executable(bench_viewer viewer/bench_viewer.c)
+  target_link_libraries(bench_viewer PRIVATE viewer)
+endif()

@@ -95,11 +95,14 @@ static void put_widget(GtkWidget *widget) {
     put_text("type", G_OBJECT_TYPE_NAME(widget));
     put_text("text", text);
     put_text("name", name);
-    put_number("x", bounds.origin.x);
-    put_number("y", bounds.origin.y);
+    double frame_x, frame_y;
+    gtk_native_get_surface_transform(GTK_NATIVE(native), &frame_x, &frame_y);
+    put_number("x", frame_x + bounds.origin.x);
+    put_number("y", frame_y + bounds.origin.y);
     put_number("width", bounds.size.width);
     put_number("height", bounds.size.height);
     put_number("has_focus", gtk_widget_is_focus(widget));
+    put_number("is_drop_target", gtk_widget_get_state_flags(widget) & GTK_STATE_FLAG_DROP_ACTIVE);
     if (CLPROF_IS_TIMELINE_VIEW(widget))
         put_timeline(CLPROF_TIMELINE_VIEW(widget));
     buffer_append_text(&out, "\"children\":[");

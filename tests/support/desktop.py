@@ -24,7 +24,17 @@ class Desktop:
     def __init__(self, home, width=1280, height=720):
         self.size = (width, height)
         self.server = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", f"{width}x{height}x24"],
+            [
+                "Xvfb",
+                "-displayfd",
+                "1",
+                "-nolisten",
+                "tcp",
+                "-noreset",
+                "-screen",
+                "0",
+                f"{width}x{height}x24",
+            ],
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
@@ -54,7 +64,11 @@ class Desktop:
 
     def run(self, *command):
         return subprocess.run(
-            list(map(str, command)), env=self.env, check=True, stdout=subprocess.PIPE, timeout=PATIENCE_S
+            list(map(str, command)),
+            env=self.env,
+            check=True,
+            stdout=subprocess.PIPE,
+            timeout=PATIENCE_S,
         ).stdout
 
     def xdotool(self, *words):
@@ -69,8 +83,10 @@ class Desktop:
     def pixels(self, x, y, width, height):
         """The colours of a part of the screen, line by line."""
         area = f"{width}x{height}+{round(x)}+{round(y)}"
-        data = self.run("import", "-silent", "-window", "root", "-crop", area, "-depth", "8", "rgb:-")
-        return list(zip(data[0::3], data[1::3], data[2::3]))
+        data = self.run(
+            "import", "-silent", "-window", "root", "-crop", area, "-depth", "8", "rgb:-"
+        )
+        return list(zip(data[0::3], data[1::3], data[2::3], strict=True))
 
 
 def descendants(widget):
@@ -122,7 +138,7 @@ class State:
         header, body = self.of_type("GtkColumnView")[index]["children"]
         titles = ["".join(texts_of(title)) for title in header["children"]]
         return [
-            dict(zip(titles, ("".join(texts_of(cell)) for cell in row["children"])))
+            dict(zip(titles, ("".join(texts_of(cell)) for cell in row["children"]), strict=True))
             for row in sorted(body["children"], key=lambda row: row["y"])
         ]
 
@@ -153,7 +169,7 @@ class Viewer:
         self.window = desktop.focus("clprof$")
 
     def close(self):
-        """Quits, and checks that nothing went wrong: any GTK warning ends the viewer with a signal."""
+        """Quits, and checks the status: any GTK warning ends the viewer with a signal."""
         try:
             self.process.communicate(timeout=PATIENCE_S)
         finally:
@@ -173,7 +189,7 @@ class Viewer:
         last = None
         while True:
             state = self.state()
-            # Twice the same, since a widget that has just changed has no place until the next frame.
+            # Twice the same, since a new widget has no place until the next frame.
             if holds(state) and (not settled or (state.is_settled and state.answer == last)):
                 return state
             assert time.monotonic() < deadline, (state.selection, state.range, state.texts)
@@ -190,7 +206,9 @@ class Viewer:
         self.desktop.xdotool("mousemove", round(x), round(y))
 
     def click(self, x, y, count=1):
-        self.desktop.xdotool("mousemove", round(x), round(y), "click", "--repeat", count, "--delay", 20, 1)
+        self.desktop.xdotool(
+            "mousemove", round(x), round(y), "click", "--repeat", count, "--delay", 20, 1
+        )
 
     def click_on(self, widget, count=1):
         self.click(widget["x"] + widget["width"] / 2, widget["y"] + widget["height"] / 2, count)
@@ -198,5 +216,10 @@ class Viewer:
     def drag(self, start, end):
         words = ["mousemove", *map(round, start), "mousedown", 1]
         for share in (0.3, 0.6, 1):
-            words += ["mousemove", *(round(a + (b - a) * share) for a, b in zip(start, end)), "sleep", 0.03]
+            words += [
+                "mousemove",
+                *(round(a + (b - a) * share) for a, b in zip(start, end, strict=True)),
+                "sleep",
+                0.03,
+            ]
         self.desktop.xdotool(*words, "mouseup", 1)

@@ -19,6 +19,14 @@ GtkWidget *text_label(const char *text, const char *css_class) {
     return label;
 }
 
+void actions_add(void *map, const char *name, const char *parameter_type, GCallback activate,
+                 void *context) {
+    g_autoptr(GSimpleAction) action =
+        g_simple_action_new(name, (const GVariantType *)parameter_type);
+    g_signal_connect_swapped(action, "activate", activate, context);
+    g_action_map_add_action(map, G_ACTION(action));
+}
+
 void box_empty(GtkBox *box) {
     for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
         gtk_box_remove(box, child);

@@ -16,6 +16,11 @@ GtkWidget *built_root(GtkBuilder *builder);
 /* Left-aligned plain text that gives way with an ellipsis. `css_class` may be NULL. */
 GtkWidget *text_label(const char *text, const char *css_class);
 
+/* Adds an action to a GActionMap. `activate` gets the context, then the parameter, whose type may
+ * be NULL. */
+void actions_add(void *map, const char *name, const char *parameter_type, GCallback activate,
+                 void *context);
+
 void box_empty(GtkBox *box);
 void widget_set_accessible_name(void *widget, const char *name);
 

@@ -60,12 +60,15 @@ static bool find_endless_calls(struct outline *outline, struct source *source,
         const struct lane *lane = &outline->lanes.items[i];
         if (!(lane->styles & SPAN_ENDLESS << LANE_FLAGS_SHIFT))
             continue;
-        struct span last;
+        struct span last = {0};
         bool is_found = false;
         if (!timeline_find(source->reader, lane, &(struct span){.start_ns = INT64_MAX}, true,
                            &(struct span_filter){0}, &last, &is_found, error))
             return false;
-        last.end_ns = outline->range.to_ns;
+        if (!links_end_of_thread(source->trace, lane->track.owner_id, &last.end_ns, error))
+            return false;
+        if (last.end_ns < last.start_ns || last.end_ns > outline->range.to_ns)
+            last.end_ns = outline->range.to_ns;
         if (is_found && last.start_ns <= last.end_ns)
             *ARRAY_PUSH(outline->endless_calls) = (struct endless_call){lane->id, last};
     }
@@ -76,13 +79,15 @@ static int own_hue(const char *name) {
     return (int)(map_hash(name, strlen(name), 0) % KERNEL_HUES);
 }
 
-/* In the order in which the program named them, so that a growing trace keeps its colours. */
+/* In the order in which the program named them, so that a growing trace keeps its colours. The
+ * first half of the hues differ most, and are used up first. */
 static void choose_hues(struct outline *outline) {
     for (size_t i = 0; i < outline->lanes.count; i++) {
         const struct lane *lane = &outline->lanes.items[i];
         if (lane->track.kind == TRACK_NAME && lane->styles & 1U << KIND_KERNEL)
             map_insert(&outline->kernel_hues, (uint64_t)lane->track.name_id, NULL);
     }
+    enum { HALF = KERNEL_HUES / 2 };
     unsigned taken = 0;
     for (size_t i = 0; i < outline->catalog->names.count; i++) {
         const struct catalog_name *name = &outline->catalog->names.items[i];
@@ -91,8 +96,9 @@ static void choose_hues(struct outline *outline) {
             continue;
         if (taken == (1U << KERNEL_HUES) - 1)
             taken = 0;
-        for (*hue = own_hue(name->text); taken & 1U << *hue;)
-            *hue = (*hue + 1) % KERNEL_HUES;
+        int base = __builtin_popcount(taken) < HALF ? 0 : HALF;
+        for (*hue = base + own_hue(name->text) % HALF; taken & 1U << *hue;)
+            *hue = base + (*hue + 1) % HALF;
         taken |= 1U << *hue;
     }
 }

@@ -10,7 +10,7 @@ enum { KERNEL_HUES = 12 };
 /* A call that never returned. */
 struct endless_call {
     int64_t lane_id;
-    struct span span; /* up to the end of the run */
+    struct span span; /* up to the end of its process */
 };
 
 struct outline {

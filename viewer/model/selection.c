@@ -59,8 +59,9 @@ static bool visit_call(void *context, const struct call_row *call, struct error 
     struct loading *loading = context;
     struct located *located = &loading->selection->call;
     *located = (struct located){span_of_call(call), true, {0}};
-    if (call->duration_ns == UNKNOWN)
-        located->span.end_ns = MAX(call->start_ns, loading->outline->range.to_ns);
+    for (size_t i = 0; i < loading->outline->endless_calls.count; i++)
+        if (loading->outline->endless_calls.items[i].span.id == call->id)
+            located->span = loading->outline->endless_calls.items[i].span;
     return locate(loading, (struct track_key){.kind = TRACK_THREAD, .owner_id = call->thread_id},
                   located, error) &&
            details_of_call(loading->details, call, add_fact, loading->selection->call_facts, error);

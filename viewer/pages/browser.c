@@ -213,6 +213,12 @@ static void show_notes(struct browser *browser) {
     gtk_widget_set_visible(GTK_WIDGET(browser->notes), notes->len > 0);
 }
 
+void browser_focus_table(void *context) {
+    struct browser *browser = context;
+    if (!gtk_widget_child_focus(GTK_WIDGET(browser->stack), GTK_DIR_TAB_FORWARD))
+        gtk_widget_child_focus(browser->root, GTK_DIR_TAB_FORWARD);
+}
+
 static void fill(struct browser *browser) {
     const struct table *table = report_table(browser->report, browser->tab->section);
     bool is_same = browser->table && browser->table->columns == table->columns;
@@ -270,13 +276,9 @@ static void on_filter(struct browser *browser) {
     settle(browser, 0);
 }
 
-static void focus_table(struct browser *browser) {
-    gtk_widget_child_focus(GTK_WIDGET(browser->stack), GTK_DIR_TAB_FORWARD);
-}
-
 static void on_stop_filter(struct browser *browser) {
     gtk_editable_set_text(GTK_EDITABLE(browser->filter_entry), "");
-    focus_table(browser);
+    browser_focus_table(browser);
 }
 
 void browser_focus_filter(void *browser) {
@@ -416,7 +418,7 @@ struct browser *browser_new(Document *document, const struct browser_tab *tabs,
     g_signal_connect_swapped(built(builder, "copy"), "clicked", G_CALLBACK(on_copy_all), browser);
     g_signal_connect_swapped(built(builder, "keys"), "key-pressed", G_CALLBACK(on_key), browser);
     g_object_connect(browser->filter_entry, "swapped-signal::changed", on_filter, browser,
-                     "swapped-signal::activate", focus_table, browser,
+                     "swapped-signal::activate", browser_focus_table, browser,
                      "swapped-signal::stop-search", on_stop_filter, browser, NULL);
     return browser;
 }

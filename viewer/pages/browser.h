@@ -27,6 +27,7 @@ GtkWidget *browser_widget(struct browser *browser);
 
 void browser_show(struct browser *browser, struct report *report);
 void browser_focus_filter(void *browser);
+void browser_focus_table(void *context);
 
 /* A row's datum in the column with this key or title; not known if there is no such column. */
 struct datum row_datum(const struct table *table, const struct table_row *row, const char *column);

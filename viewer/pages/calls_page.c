@@ -39,7 +39,7 @@ GtkWidget *calls_page_new(Document *document) {
     gtk_paned_set_start_child(GTK_PANED(builds), browser_widget(page->builds));
     GtkWidget *root = page_split_new(browser_widget(page->calls), builds, 420);
     g_object_set_data_full(G_OBJECT(root), "page", page, g_free);
-    page_set_find(root, browser_focus_filter, page->calls);
+    page_set_actions(root, browser_focus_filter, browser_focus_table, page->calls);
     page_watch_report(root, document, refresh, page);
     return root;
 }

@@ -144,49 +144,73 @@ static void draw_axes(const struct pen *pen, struct plot *plot) {
     draw_rule(pen, plot->left, plot->bottom, plot->right - plot->left, 1, 0.3);
 }
 
-/* A circle, or a polygon with three or more corners. */
 static void draw_shape(cairo_t *cairo, int shape, double x, double y) {
-    int corners = shape == 0 ? 24 : shape == 1 ? 3 : 4;
-    double turn = shape == 3 ? G_PI / 4 : -G_PI / 2, radius = shape == 0 ? 4.5 : 6;
-    for (int i = 0; i < corners; i++)
-        cairo_line_to(cairo, x + radius * cos(turn + 2 * G_PI * i / corners),
-                      y + radius * sin(turn + 2 * G_PI * i / corners));
+    static const struct {
+        int corners;
+        double turn, radius;
+    } polygons[CHART_SHAPES] = {
+        {24, 0, 4.5}, {3, -G_PI / 2, 6.5}, {4, G_PI / 4, 6}, {3, G_PI / 2, 6.5}, {4, 0, 6}};
+    for (int i = 0; i < polygons[shape].corners; i++) {
+        double angle = polygons[shape].turn + 2 * G_PI * i / polygons[shape].corners;
+        cairo_line_to(cairo, x + polygons[shape].radius * cos(angle),
+                      y + polygons[shape].radius * sin(angle));
+    }
     cairo_fill(cairo);
+}
+
+static void draw_bars(cairo_t *cairo, const struct plot *plot, const struct chart_series *series,
+                      rgb color) {
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct chart_point *point = &series->points.items[i];
+        double left = round(x_of(plot, point->x));
+        double height = fmax(round(plot->bottom - y_of(plot, point->y)), 2);
+        cairo_rectangle(cairo, left, round(plot->bottom) - height,
+                        fmax(round(x_of(plot, point->x_end)) - left - 1, 2), height);
+    }
+    rgb_set_source(cairo, color, 0.8);
+    cairo_fill(cairo);
+}
+
+static void draw_steps(cairo_t *cairo, const struct plot *plot, const struct chart_series *series,
+                       rgb color) {
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct chart_point *point = &series->points.items[i];
+        cairo_line_to(cairo, round(x_of(plot, point->x)), round(y_of(plot, point->y)));
+        cairo_line_to(cairo, round(x_of(plot, point->x_end)), round(y_of(plot, point->y)));
+    }
+    rgb_set_source(cairo, color, 1);
+    cairo_stroke_preserve(cairo);
+    cairo_line_to(cairo, plot->right, plot->bottom);
+    cairo_line_to(cairo, plot->left, plot->bottom);
+    rgb_set_source(cairo, color, 0.16);
+    cairo_fill(cairo);
+}
+
+/* Across a wide gap the line is dotted: nothing was measured there. */
+static void draw_line(cairo_t *cairo, const struct plot *plot, const struct chart_series *series,
+                      rgb color) {
+    rgb_set_source(cairo, color, 0.85);
+    for (size_t i = 0; i < series->points.count; i++) {
+        const struct chart_point *point = &series->points.items[i];
+        if (i > 0) {
+            cairo_set_dash(cairo, (double[]){2, 5}, point->x > 4.5 * point[-1].x ? 2 : 0, 0);
+            cairo_move_to(cairo, x_of(plot, point[-1].x), y_of(plot, point[-1].y));
+            cairo_line_to(cairo, x_of(plot, point->x), y_of(plot, point->y));
+            cairo_stroke(cairo);
+        }
+        draw_shape(cairo, series->shape, round(x_of(plot, point->x)), round(y_of(plot, point->y)));
+    }
 }
 
 static void draw_series(const struct pen *pen, const struct plot *plot,
                         const struct chart_series *series) {
-    cairo_t *cairo = pen->cairo;
-    rgb color = palette_get(&pen->palette, series->color);
-    const struct chart_point *first = series->points.items, *end = first + series->points.count;
-    for (const struct chart_point *point = first; point < end; point++) {
-        double left = round(x_of(plot, point->x)), y = y_of(plot, point->y);
-        if (series->style == CHART_BARS && point->y > 0) {
-            double height = fmax(round(plot->bottom - y), 2);
-            cairo_rectangle(cairo, left, round(plot->bottom) - height,
-                            fmax(round(x_of(plot, point->x_end)) - left - 1, 2), height);
-        } else if (series->style != CHART_BARS) {
-            cairo_line_to(cairo, left, round(y));
-            if (series->style == CHART_STEPS)
-                cairo_line_to(cairo, round(x_of(plot, point->x_end)), round(y));
-        }
-    }
-    rgb_set_source(cairo, color, series->style == CHART_STEPS ? 1 : 0.8);
-    cairo_set_line_width(cairo, 2);
-    if (series->style != CHART_BARS)
-        cairo_stroke_preserve(cairo);
-    if (series->style == CHART_STEPS && first < end) {
-        cairo_line_to(cairo, round(x_of(plot, end[-1].x_end)), plot->bottom);
-        cairo_line_to(cairo, round(x_of(plot, first->x)), plot->bottom);
-        rgb_set_source(cairo, color, 0.16);
-    }
-    if (series->style != CHART_LINE)
-        cairo_fill(cairo);
-    cairo_new_path(cairo);
-    rgb_set_source(cairo, color, 1);
-    for (const struct chart_point *point = first; series->style == CHART_LINE && point < end;
-         point++)
-        draw_shape(cairo, series->shape, round(x_of(plot, point->x)), round(y_of(plot, point->y)));
+    static void (*const styles[])(cairo_t *, const struct plot *, const struct chart_series *,
+                                  rgb) = {
+        [CHART_BARS] = draw_bars, [CHART_STEPS] = draw_steps, [CHART_LINE] = draw_line};
+    cairo_save(pen->cairo);
+    cairo_set_line_width(pen->cairo, 2);
+    styles[series->style](pen->cairo, plot, series, palette_get(&pen->palette, series->color));
+    cairo_restore(pen->cairo);
 }
 
 static void draw_markers(const struct pen *pen, const struct plot *plot) {

@@ -18,6 +18,8 @@ struct chart_point {
     struct place place; /* where a click leads */
 };
 
+enum { CHART_SHAPES = 5 };
+
 struct chart_series {
     enum { CHART_BARS, CHART_STEPS, CHART_LINE } style;
     palette_color color;

@@ -70,7 +70,7 @@ static char *name_of(const struct pane *pane, const struct span *span) {
 static void on_link(GtkButton *button, struct pane *pane) {
     const struct span *span = g_object_get_data(G_OBJECT(button), "span");
     document_select(pane->document, span_is_call(span), span->id, CHANGE_REVEAL);
-    gtk_widget_activate_action(GTK_WIDGET(button), "timeline.focus", NULL);
+    gtk_widget_activate_action(GTK_WIDGET(button), "page.focus", NULL);
 }
 
 static GtkWidget *link_new(struct pane *pane, const char *prefix, const struct span *span) {

@@ -201,7 +201,7 @@ GtkWidget *kernels_page_new(Document *document) {
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         gtk_box_append(GTK_BOX(page->curve_row), page->curves[axis] = chart_widget_new(document));
     gtk_stack_add_named(page->source_stack, page->source, "source");
-    page_set_find(root, browser_focus_filter, page->browser);
+    page_set_actions(root, browser_focus_filter, browser_focus_table, page->browser);
     page_watch_report(root, document, refresh, page);
     return root;
 }

@@ -1,10 +1,13 @@
 #include "pages/pages.h"
 
-void page_set_find(GtkWidget *page, void (*find)(void *context), void *context) {
+#include "look/widgets.h"
+
+void page_set_actions(GtkWidget *page, void (*find)(void *context), void (*focus)(void *context),
+                      void *context) {
     g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    g_autoptr(GSimpleAction) action = g_simple_action_new("find", NULL);
-    g_signal_connect_swapped(action, "activate", G_CALLBACK(find), context);
-    g_action_map_add_action(G_ACTION_MAP(group), G_ACTION(action));
+    actions_add(group, "find", NULL, G_CALLBACK(find), context);
+    if (focus)
+        actions_add(group, "focus", NULL, G_CALLBACK(focus), context);
     gtk_widget_insert_action_group(page, "page", G_ACTION_GROUP(group));
 }
 

@@ -1,7 +1,8 @@
 /* The window's pages. Each shows a document that has its outline, and follows its changes. The
  * document must be closed before a page goes. To add a page, list it in window.c.
  *
- * Every page has the action "page.find", which puts the keyboard in its search or filter. */
+ * Every page has the actions "page.find", which puts the keyboard in its search or filter, and may
+ * have "page.focus", which puts it in its main part. */
 #pragma once
 
 #include "model/document.h"
@@ -14,8 +15,9 @@ GtkWidget *kernels_page_new(Document *document);
 GtkWidget *transfers_page_new(Document *document);
 GtkWidget *calls_page_new(Document *document);
 
-/* Gives a page its "page.find" action. */
-void page_set_find(GtkWidget *page, void (*find)(void *context), void *context);
+/* `focus` may be NULL. */
+void page_set_actions(GtkWidget *page, void (*find)(void *context), void (*focus)(void *context),
+                      void *context);
 
 /* Calls `refresh` with the current figures whenever the page shows and they have changed, so that a
  * hidden page costs nothing. */

@@ -192,7 +192,7 @@ GtkWidget *summary_page_new(Document *document) {
     gtk_box_insert_child_after(built(builder, "budget"), page->budget,
                                built(builder, "budget_title"));
     gtk_box_append(built(builder, "tables"), browser_widget(page->browser));
-    page_set_find(root, browser_focus_filter, page->browser);
+    page_set_actions(root, browser_focus_filter, NULL, page->browser);
     page_watch_report(root, document, refresh, page);
     return root;
 }

@@ -86,8 +86,8 @@ static void on_previous(struct timeline_page *page) {
     page->is_new_search = false;
 }
 
-static void focus_view(struct timeline_page *page) {
-    gtk_widget_grab_focus(GTK_WIDGET(page->view));
+static void focus_view(void *page) {
+    gtk_widget_grab_focus(GTK_WIDGET(((struct timeline_page *)page)->view));
 }
 
 static void on_search_mode(struct timeline_page *page) {
@@ -124,19 +124,10 @@ static void on_changed(GtkWidget *root, unsigned changes) {
 }
 
 static void add_actions(struct timeline_page *page, GtkWidget *root) {
-    static const struct {
-        const char *name;
-        void (*activate)(struct timeline_page *page);
-    } actions[] = {{"next", on_next},
-                   {"previous", on_previous},
-                   {"focus", focus_view},
-                   {"show-all", on_show_all}};
     g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
-    for (size_t i = 0; i < COUNT_OF(actions); i++) {
-        g_autoptr(GSimpleAction) action = g_simple_action_new(actions[i].name, NULL);
-        g_signal_connect_swapped(action, "activate", G_CALLBACK(actions[i].activate), page);
-        g_action_map_add_action(G_ACTION_MAP(group), G_ACTION(action));
-    }
+    actions_add(group, "next", NULL, G_CALLBACK(on_next), page);
+    actions_add(group, "previous", NULL, G_CALLBACK(on_previous), page);
+    actions_add(group, "show-all", NULL, G_CALLBACK(on_show_all), page);
     g_autoptr(GSimpleAction) by_name =
         g_simple_action_new_stateful("by-name", NULL, g_variant_new_boolean(false));
     g_signal_connect(by_name, "change-state", G_CALLBACK(on_by_name), page);
@@ -170,6 +161,6 @@ GtkWidget *timeline_page_new(Document *document) {
                              G_CALLBACK(on_search_mode), page);
     g_signal_connect_object(document, "changed", G_CALLBACK(on_changed), root, G_CONNECT_SWAPPED);
     add_actions(page, root);
-    page_set_find(root, find, page);
+    page_set_actions(root, find, focus_view, page);
     return root;
 }

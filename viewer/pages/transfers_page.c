@@ -80,7 +80,7 @@ static void refresh(void *context, struct report *report) {
         if (is_new) {
             *line = chart.series.count;
             *ARRAY_PUSH(chart.series) = line_for(report->analysis, transfers);
-            chart.series.items[*line].shape = (int)(*line % 4);
+            chart.series.items[*line].shape = (int)(*line % CHART_SHAPES);
         }
         add_point(&chart, &chart.series.items[*line], transfers);
     }
@@ -107,10 +107,10 @@ GtkWidget *transfers_page_new(Document *document) {
     struct transfers_page *page = g_new(struct transfers_page, 1);
     *page = (struct transfers_page){browser_new(document, tabs, (struct browser_hooks){0}),
                                     chart_widget_new(document)};
-    GtkWidget *root = page_split_new(page->chart, browser_widget(page->browser), 320);
+    GtkWidget *root = page_split_new(page->chart, browser_widget(page->browser), 400);
     gtk_widget_add_css_class(page->chart, "spaced");
     g_object_set_data_full(G_OBJECT(root), "page", page, g_free);
-    page_set_find(root, browser_focus_filter, page->browser);
+    page_set_actions(root, browser_focus_filter, browser_focus_table, page->browser);
     page_watch_report(root, document, refresh, page);
     return root;
 }

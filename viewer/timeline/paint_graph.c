@@ -73,7 +73,8 @@ struct unit_text paint_graph(struct frame *frame, const struct row *row, int top
         color = palette->memory;
     } else if (row->type == ROW_BANDWIDTH) {
         double highest = sample_rate(frame, row, levels);
-        top_value = highest > 0 ? round_step(fmax(highest, 0.001)) : 1;
+        double power = pow(10, floor(log10(fmax(highest, 0.001))));
+        top_value = highest > 0 ? ceil(highest / power) * power : 1;
         g_snprintf(scale_text.text, sizeof scale_text.text, "%s GB/s",
                    format_round(top_value).text);
         color = palette->directions[row->direction];

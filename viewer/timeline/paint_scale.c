@@ -55,8 +55,8 @@ void paint_overview(struct frame *frame) {
     double left, right;
     overview_window(frame->view, &left, &right);
     rgb veil = palette_grey(palette, palette->is_dark ? 0.03 : 0.08);
-    frame_fill(frame, HEADER_WIDTH, 0, left - HEADER_WIDTH, OVERVIEW_HEIGHT, veil, 0.6);
-    frame_fill(frame, right, 0, frame->width - right, OVERVIEW_HEIGHT, veil, 0.6);
+    frame_fill(frame, HEADER_WIDTH, 0, left - HEADER_WIDTH, OVERVIEW_HEIGHT, veil, 0.42);
+    frame_fill(frame, right, 0, frame->width - right, OVERVIEW_HEIGHT, veil, 0.42);
     frame_fill(frame, HEADER_WIDTH, OVERVIEW_HEIGHT - 1, frame->width - HEADER_WIDTH, 1,
                palette_grey(palette, 0.12), 1);
     if (document->has_range) {

@@ -21,7 +21,9 @@ static inline bool sample_is_one_span(const struct sample *sample) {
 
 /* What a graph plots for a cell: its mean, and the most that it reached. */
 static inline double sample_mean(const struct sample *sample) {
-    return sample->cell->weight / (double)sample->cell_ns;
+    double mean = sample->cell->weight / (double)sample->cell_ns;
+    /* The cell at the edge of a wide span is part of that span, not a dip. */
+    return sample_is_one_span(sample) ? MAX(mean, sample->cell->peak) : mean;
 }
 
 static inline double sample_peak(const struct sample *sample) {

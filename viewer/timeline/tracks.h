@@ -3,7 +3,7 @@
 
 #include "timeline/tiles.h"
 
-enum { LANE_HEIGHT = 22, ROW_PADDING = 3, GROUP_HEIGHT = 28, GRAPH_HEIGHT = 40 };
+enum { LANE_HEIGHT = 24, ROW_PADDING = 4, GROUP_HEIGHT = 28, GRAPH_HEIGHT = 46 };
 
 enum row_type { ROW_GROUP, ROW_SPANS, ROW_BANDWIDTH, ROW_OCCUPANCY, ROW_MEMORY };
 

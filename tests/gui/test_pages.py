@@ -1,0 +1,153 @@
+"""The pages of figures. conftest.py describes the trace."""
+
+import csv
+import io
+
+from conftest import MS
+from pytest import approx
+from support.build import clprof
+from support.generate import HOSTILE_NAMES, TraceBuilder, random_trace
+
+
+def column(state, title, table=0):
+    return [row.get(title) for row in state.table(table)]
+
+
+def test_the_summary_says_where_the_time_went(viewer):
+    viewer.click_on(viewer.until().find("Summary"))
+    state = viewer.until(lambda state: "Wall time" in state.texts)
+    labels = ("Wall time", "Kernel launches", "Data moved", "Errors", "Device busy", "Building")
+    assert list(map(state.after, labels)) == ["100 ms", "3", "57.2 MiB", "1", "53.0%", "8.0%"]
+    viewer.click_on(state.find("sharpen"))
+    viewer.until(lambda state: state.timeline and state.selection == ("command", 3))
+
+
+def test_a_table_is_sorted_filtered_and_copied_from_the_keyboard(viewer):
+    viewer.keys("alt+3")
+    state = viewer.until(lambda state: column(state, "Kernel") == ["blur", "sharpen"])
+    assert column(state, "Total") == ["30.0 ms", "20.0 ms"]
+    assert state.says("__kernel void blur") and "Launches by duration; median" in " ".join(
+        state.names
+    )
+
+    viewer.click_on(state.find("Mean"))
+    viewer.until(lambda state: column(state, "Kernel") == ["sharpen", "blur"])
+    viewer.keys("alt+3", "greater")
+    viewer.until(lambda state: column(state, "Kernel") == ["blur", "sharpen"])
+
+    viewer.keys("ctrl+f")
+    viewer.type("SHARP")
+    viewer.keys("Return")
+    viewer.until(lambda state: column(state, "Kernel") == ["sharpen"])
+    viewer.keys("ctrl+c")
+    copied = viewer.until(lambda state: state.clipboard).clipboard
+    [row] = csv.DictReader(io.StringIO(copied), delimiter="\t")
+    assert (row["Kernel"], row["Count"], row["Total"]) == ("sharpen", "1", "20.0 ms")
+
+    viewer.keys("Return")
+    state = viewer.until(lambda state: state.timeline and state.selection == ("command", 3))
+    assert state.from_ns < 40 * MS < 60 * MS < state.to_ns and state.timeline["has_focus"]
+
+
+def test_transfers_calls_and_builds(viewer):
+    viewer.keys("alt+4")
+    state = viewer.until(lambda state: column(state, "GB/s") == ["5.00", "2.00"])
+    assert (
+        "Bandwidth by transfer size; host to device, pinned; device to host, pageable"
+        in state.names
+    )
+
+    viewer.keys("alt+5")
+    state = viewer.until(lambda state: column(state, "Function")[:1] == ["clFinish"])
+    assert column(state, "Time", table=1) == ["8.00 ms"] and "warning: <unused> x" in state.texts
+    viewer.click_on(state.find("Errors"))
+    state = viewer.until(lambda state: column(state, "Result") == ["CL_INVALID_ARG_VALUE"])
+    viewer.click_on(state.find("clSetKernelArg"), count=2)
+    viewer.until(lambda state: state.timeline and state.selection == ("call", 7))
+
+
+def test_dragging_over_a_range_measures_it_and_limits_the_tables(viewer):
+    state = viewer.until()
+    y = state.timeline["y"] + state.timeline["overview_height"] + 12
+    viewer.drag((state.x_of(62 * MS), y), (state.x_of(78 * MS), y))
+    state = viewer.until(lambda state: state.range)
+    assert state.range == approx([62 * MS, 78 * MS], abs=MS / 5)
+    assert state.says("Range of 1") and state.after("blur") == "10.0 ms"
+
+    viewer.keys("alt+3")
+    state = viewer.until(lambda state: column(state, "Total") == ["10.0 ms"])
+    viewer.click_on(state.find("Show the Whole Run"))
+    viewer.until(lambda state: not state.range and column(state, "Total") == ["30.0 ms", "20.0 ms"])
+
+
+def test_occupancy_curves_mark_this_launch(launch, tmp_path):
+    with TraceBuilder(tmp_path / "gpu.clprof", end_ns=MS) as run:
+        gpu = run.device("NVIDIA H100")
+        shape = run.shape("blur", gpu, (1 << 20,), (256,))
+        run.add("code_resource", code_id=1, architecture="sm_90", registers=64, local_mem_bytes=0)
+        run.command(run.queue(gpu), "kernel", "blur", 1000, 5000, shape_id=shape)
+    viewer = launch(run.path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+3")
+    # 65,536 registers hold 1,024 of the 2,048 work-items that an SM has room for.
+    curves = {
+        "Occupancy by group size; 256: 50.0%",
+        "By registers; 64: 50.0%",
+        "By local memory; 0 B: 50.0%",
+    }
+    viewer.until(lambda state: curves <= set(state.names))
+
+
+def test_the_figures_are_those_of_the_report(launch, tmp_path):
+    path = tmp_path / "random.clprof"
+    random_trace(path, 5, 600)
+    report = clprof("report", path, "--section", "calls", env={"COLUMNS": "200"}).stdout
+    lines = {line.split()[0]: line.split() for line in report.splitlines() if line.split()}
+    viewer = launch(path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+5")
+    rows = viewer.until(lambda state: len(state.table()) > 5).table()
+    for row in rows:
+        shown = " ".join(
+            row[title] for title in ("Function", "Count", "Total", "Share", "Mean", "Median")
+        )
+        words = shown.replace("µ", "u").split()
+        assert words == lines[row["Function"]][: len(words)]
+
+
+def test_text_from_a_trace_is_never_markup(launch, tmp_path):
+    markup = "<b>&amp;%s%n\\"
+    with TraceBuilder(tmp_path / "<i>&.clprof", end_ns=20 * MS, command=markup) as run:
+        run.add("notice", topic="other", text="<span bad>")
+        device = run.device(markup)
+        queue = run.queue(device)
+        for index, name in enumerate([markup, *HOSTILE_NAMES]):
+            shape = run.shape(name, device, advice=name)
+            run.command(queue, "kernel", name, index * MS, MS - index, shape_id=shape)
+    viewer = launch(run.path)
+    state = viewer.until(lambda state: state.timeline and "<span bad>" in state.texts)
+    assert "<i>&.clprof" in state.texts and markup in state.rows
+    viewer.move(*state.point("Queue 1", MS / 2))
+    viewer.until(lambda state: state.says(markup + "\n1.00 ms"))
+    viewer.keys(*["period"] * (1 + len(HOSTILE_NAMES)), "k")
+    state = viewer.until(lambda state: state.selection == ("command", 1 + len(HOSTILE_NAMES)))
+    assert "bad\\xff\\xfeutf8" in state.rows
+    viewer.keys("alt+2")
+    viewer.until(lambda state: "Wall time" in state.texts)
+    viewer.keys("alt+3", *["Down"] * len(HOSTILE_NAMES))
+    state = viewer.until(lambda state: markup in column(state, "Kernel"))
+    assert not any(ord(letter) < 32 for name in column(state, "Kernel") for letter in name)
+
+
+def test_every_page_fits_a_small_screen_and_names_its_controls(viewer):
+    width, height = viewer.desktop.size
+    for number, text in enumerate(
+        ["A row per kernel", "Wall time", "By Launch Shape", "By Size", "Builds"], 1
+    ):
+        viewer.keys(f"alt+{number}")
+        state = viewer.until(lambda state, text=text: text in state.texts)
+        [window] = state.of_type("ViewerWindow")
+        assert window["width"] <= width and window["height"] <= height
+        for kind in ("GtkButton", "GtkSearchEntry", "GtkColumnView", "GtkTextView", "TimelineView"):
+            for widget in state.of_type(kind):
+                assert widget["name"] or widget["children"][0]["text"], widget

@@ -1,0 +1,216 @@
+"""The timeline, driven by real key and pointer events. conftest.py describes the trace."""
+
+from conftest import MS
+from pytest import approx
+from support.generate import TraceBuilder
+
+PIXEL_NS = 100 * MS / 1000
+
+
+def selects(viewer, *selection):
+    return viewer.until(lambda state: state.selection == selection)
+
+
+def is_red(colour):
+    red, green, blue = colour
+    return red > 200 and green < 80 and blue < 80
+
+
+def test_tracks_stand_under_their_host_and_device(viewer):
+    state = viewer.until()
+    graphs = ["Host to device", "Device to host", "Est. occupancy", "Allocated memory"]
+    assert state.rows == ["Host", "app", "Test GPU", "Queue 1", "Queue 2", *graphs]
+    assert [len(state.row(queue)["lanes"]) for queue in ("Queue 1", "Queue 2")] == [1, 2]
+    assert (state.from_ns, state.to_ns) == (0, 100 * MS)
+
+    viewer.keys("k")
+    state = viewer.until(lambda state: "blur" in state.rows)
+    assert state.rows[3:] == ["blur", "sharpen", "WriteBuffer", "ReadBuffer", *graphs]
+
+
+def test_what_is_drawn_follows_the_rows(viewer):
+    state = viewer.until()
+
+    def line(title, from_ms, lane=0, down=-7):
+        x, y = state.point(title, from_ms * MS, lane)
+        return viewer.desktop.pixels(x, y + down, 14, 1)
+
+    [ground] = set(line("Queue 2", 3))
+    [blur], [blur_again] = set(line("Queue 2", 48)), set(line("Queue 2", 72))
+    [sharpen] = set(line("Queue 2", 57, lane=1))
+    assert blur == blur_again and len({ground, blur, sharpen}) == 3
+    assert len(set(line("Queue 1", 28))) == 2, "a transfer is hatched"
+    assert any(map(is_red, line("app", 59.5))), "a failed call of 200 ns is marked"
+
+    def height(title, time_ms):
+        row, x = state.row(title), state.x_of(time_ms * MS)
+        column = viewer.desktop.pixels(x, state.timeline["y"] + row["top"], 1, row["height"] - 1)
+        return sum(colour != ground for colour in column) / (row["height"] - 6)
+
+    assert [height("Est. occupancy", ms) for ms in (25, 35, 45)] == approx([0, 0.25, 0.5], abs=0.03)
+    assert [height("Host to device", ms) for ms in (25, 35)] == approx([1, 0], abs=0.03)
+    assert [height("Allocated memory", ms) for ms in (5, 55, 97)] == approx([0, 1, 0], abs=0.03)
+
+
+def test_a_click_selects_a_command_and_shows_its_details_and_arrows(viewer):
+    state = viewer.until()
+    x, top = state.point("app", 13 * MS)
+    between = (x, top + 18, round(state.x_of(32 * MS) - x), 20)
+    before = viewer.desktop.pixels(*between)
+
+    viewer.click(*state.point("Queue 2", 35 * MS))
+    state = selects(viewer, "command", 2)
+    assert state.says("Kernel on Test GPU") and state.says("Enqueued by clEnqueueNDRangeKernel")
+    labels = ("Duration", "Time in queue", "Global size", "Occupancy", "Limiter", "Waited for")
+    values = ["20.0 ms", "20.0 ms", "1024", "50%", "registers", "WriteBuffer"]
+    assert list(map(state.after, labels)) == values
+    viewer.until(lambda _: viewer.desktop.pixels(*between) != before)
+
+    viewer.click_on(state.find("WriteBuffer"))
+    assert selects(viewer, "command", 1).after("Bandwidth") == "5.00 GB/s"
+    viewer.keys("e")
+    assert selects(viewer, "call", 2).after("Result") == "CL_SUCCESS"
+    viewer.keys("e")
+    selects(viewer, "command", 1)
+    viewer.click(*state.point("Queue 2", 57 * MS, lane=1))
+    selects(viewer, "command", 3)
+    viewer.click(*state.point("Queue 2", 95 * MS))
+    viewer.until(lambda state: not state.selection)
+
+
+def test_keys_zoom_pan_step_and_fit(viewer):
+    viewer.keys("w")
+    zoomed = viewer.until(lambda state: state.length_ns < 70 * MS)
+    assert (zoomed.from_ns + zoomed.to_ns) / 2 == approx(50 * MS)
+    for right, left in (("d", "a"), ("Right", "Left")):
+        viewer.keys(right)
+        panned = viewer.until(lambda state, was=zoomed: state.from_ns > was.from_ns)
+        assert panned.length_ns == approx(zoomed.length_ns)
+        viewer.keys(left)
+        zoomed = viewer.until(lambda state, was=panned: state.from_ns < was.from_ns)
+    viewer.keys("s")
+    viewer.until(lambda state: state.length_ns > zoomed.length_ns)
+
+    viewer.keys("0", *["Down"] * 5, "period", "period", "period")
+    selects(viewer, "command", 4)
+    viewer.keys("comma")
+    selects(viewer, "command", 3)
+    viewer.keys("f")
+    state = viewer.until(lambda state: state.length_ns < 40 * MS)
+    assert state.from_ns < 40 * MS and state.to_ns > 60 * MS
+    viewer.keys("Escape", "f")
+    viewer.until(lambda state: not state.selection and state.length_ns == 100 * MS)
+
+
+def test_a_held_key_zooms_down_to_nanoseconds(viewer):
+    viewer.desktop.xdotool("keydown", "w")
+    try:
+        viewer.until(lambda state: state.length_ns < 25, settled=False)
+    finally:
+        viewer.desktop.xdotool("keyup", "w")
+    assert viewer.until().from_ns == approx(50 * MS, abs=20)
+
+
+def test_the_wheel_zooms_at_the_pointer_and_dragging_pans(viewer):
+    x, y = map(round, viewer.until().point("Queue 1", 80 * MS))
+    viewer.desktop.xdotool(
+        "mousemove", x, y, "keydown", "ctrl", "click", "--repeat", 3, 4, "keyup", "ctrl"
+    )
+    state = viewer.until(lambda state: state.length_ns == approx(100 * MS / 1.5**3))
+    assert state.x_of(80 * MS) == approx(x, abs=3)
+
+    viewer.drag((x - 300, y), (x - 200, y))
+    state = viewer.until(lambda state: state.x_of(80 * MS) == approx(x + 100, abs=4))
+    assert not state.selection
+
+
+def test_the_overviews_window_can_be_resized_and_dragged(viewer):
+    whole = viewer.until()
+    y = whole.timeline["y"] + whole.timeline["overview_height"] / 2
+    viewer.drag((whole.x_of(0) + 1, y), (whole.x_of(80 * MS) + 1, y))
+    state = viewer.until(lambda state: state.from_ns == approx(80 * MS, abs=2 * PIXEL_NS))
+    assert state.to_ns == 100 * MS
+    viewer.drag((whole.x_of(90 * MS), y), (whole.x_of(40 * MS), y))
+    state = viewer.until(lambda state: state.from_ns == approx(30 * MS, abs=3 * PIXEL_NS))
+    assert state.length_ns == approx(20 * MS, abs=2 * PIXEL_NS)
+
+
+def test_search_goes_to_the_next_and_previous_match(viewer):
+    viewer.keys("slash")
+    viewer.until(lambda state: "Search the timeline" in state.names)
+    viewer.type("BLU")
+    viewer.until(lambda state: "2 matches" in state.texts)
+    for key, command in [("Return", 2), ("Return", 4), ("Return", 2), ("shift+Return", 4)]:
+        viewer.keys(key)
+        selects(viewer, "command", command)
+
+    viewer.keys("ctrl+f")
+    viewer.type("failed")
+    viewer.keys("Return")
+    assert selects(viewer, "call", 7).after("Result") == "CL_INVALID_ARG_VALUE"
+    viewer.keys("ctrl+f")
+    viewer.type("nothing/like it")
+    viewer.until(lambda state: "No matches" in state.texts and "nothing/like it" in state.texts)
+    viewer.keys("Escape")
+    viewer.until(lambda state: state.timeline["has_focus"])
+
+
+def test_tracks_collapse_and_pin(viewer):
+    state = viewer.until()
+
+    def header(title, x=100):
+        return state.timeline["x"] + x, state.point(title, 0)[1]
+
+    viewer.click(*header("Queue 2"))
+    state = viewer.until(lambda state: len(state.row("Queue 2")["lanes"]) == 1)
+    viewer.click(*header("Queue 1", state.timeline["header_width"] - 12))
+    state = viewer.until(lambda state: state.rows[0] == "Queue 1")
+    viewer.click(*header("Test GPU"))
+    state = viewer.until(lambda state: state.rows == ["Queue 1", "Host", "app", "Test GPU"])
+
+    viewer.click(*state.point("Test GPU", 70 * MS))
+    selects(viewer, "command", 4)
+    viewer.keys("space", "Prior", "p")
+    viewer.until(lambda state: state.rows[:5] == ["Host", "app", "Test GPU", "Queue 1", "Queue 2"])
+
+
+def test_tooltips_name_what_is_under_the_pointer(viewer):
+    state = viewer.until()
+    for title, time_ms, text in [
+        ("Queue 2", 70, "blur\n10.0 ms · Kernel"),
+        ("Device to host", 82, "Device to host\n2.00 GB/s"),
+    ]:
+        x, y = state.point(title, time_ms * MS)
+        viewer.move(x - 1, y)
+        viewer.move(x, y)
+        viewer.until(lambda state, text=text: text in state.texts)
+
+
+def test_one_long_kernel_in_a_crowd_can_be_seen_and_clicked(launch, tmp_path):
+    with TraceBuilder(tmp_path / "crowd.clprof", end_ns=200 * MS) as run:
+        queue = run.queue(run.device())
+        call = run.call("clEnqueueNDRangeKernel", 0, 1, "enqueue")
+        for index in range(1, 10000):
+            length_ns = 19000 if index == 7000 else 1000
+            run.command(queue, "kernel", "step", index * 20000, length_ns, call_id=call)
+    viewer = launch(run.path)
+    x, y = viewer.until(lambda state: state.timeline).point("Queue 1", 140 * MS)
+    line = viewer.desktop.pixels(x - 50, y, 100, 1)
+    assert line.index(min(line, key=sum)) == approx(50, abs=2)
+    viewer.click(x + 1, y)
+    selects(viewer, "command", 7000)
+
+
+def test_each_process_has_its_tracks_and_a_hung_call_lasts_until_its_end(launch, tmp_path):
+    with TraceBuilder(tmp_path / "tree.clprof", end_ns=100 * MS) as run:
+        child = run.add("process", pid=4001, command="/bin/child -x", start_ns=0, end_ns=60 * MS)
+        thread = run.add("thread", process_id=child, tid=4001, name="solver")
+        run.call("clFlush", 0, MS)
+        hung = run.call("clFinish", 10 * MS, None, "wait", thread_id=thread)
+    viewer = launch(run.path)
+    state = viewer.until(lambda state: state.timeline)
+    assert state.rows == ["app", "Host", "app", "child", "Host", "solver"]
+    viewer.click(*state.point("solver", 55 * MS))
+    assert selects(viewer, "call", hung).after("Duration") == "never returned"
+    viewer.click(*state.point("solver", 65 * MS))
+    viewer.until(lambda state: not state.selection)
