@@ -1,5 +1,6 @@
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 
 # clprof_layer(NAME LIBRARY...) makes the folder NAME into the static library clprof_NAME.
@@ -16,7 +17,7 @@ clprof_layer(store clprof_base PkgConfig::SQLITE)
 file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
 clprof_embed(clprof_store trace_schema_sql ${schema})
 
-clprof_layer(capture clprof_store api_table Threads::Threads ${CMAKE_DL_LIBS})
+clprof_layer(capture clprof_store api_table PkgConfig::LIBDW Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(clprof_capture PRIVATE CLPROF_VERSION="${PROJECT_VERSION}")
 
 clprof_layer(calibration clprof_base)

@@ -14,3 +14,4 @@ target_link_libraries(clprof-intercept PRIVATE api_table Threads::Threads ${CMAK
 target_link_options(clprof-intercept PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
                     LINKER:--as-needed)
 install(TARGETS clprof-intercept LIBRARY DESTINATION ${CLPROF_PRIVATE_DIR} COMPONENT cli)
+install(FILES ${PROJECT_SOURCE_DIR}/share/include/clprof.h DESTINATION include COMPONENT cli)

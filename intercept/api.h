@@ -155,6 +155,14 @@ static inline bool api_enqueues(const struct api_function *function) {
     return function->effect >= EFFECT_LAUNCH;
 }
 
+static inline bool api_waits(const struct api_function *function) {
+    return function->effect == EFFECT_FINISH || function->effect == EFFECT_WAIT;
+}
+
+static inline bool api_allocates(const struct api_function *function) {
+    return function->effect == EFFECT_ALLOCATE || function->return_type == TYPE_MEMORY;
+}
+
 /* Whether it returns a handle or an address, and not the status. */
 static inline bool api_returns_value(const struct api_function *function) {
     return function->return_type != TYPE_INT32 && function->return_type != TYPE_VOID;

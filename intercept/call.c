@@ -83,6 +83,7 @@ uint64_t call_run(enum api_id id, invoke_function *invoke, const uint64_t *argum
     call.function = &api_functions[id];
     call.route = self.route;
     call.invoke = invoke;
+    call.caller = self.caller;
     call.arguments = arguments;
     call.start_ticks = 0;
     call.saved_errno = errno;

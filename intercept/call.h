@@ -10,6 +10,7 @@ struct call {
     const struct api_function *function;
     struct route *route;
     invoke_function *invoke;
+    const void *caller;
     bool is_recorded;
 
     const uint64_t *arguments;           /* as the program gave them */

@@ -3,6 +3,7 @@
 #include "fact.h"
 #include "ring.h"
 #include "safe_read.h"
+#include "site.h"
 
 #include <string.h>
 
@@ -111,6 +112,13 @@ static uint64_t *write_item(const struct call *call, const struct item *item, ui
     return out + 1 + words;
 }
 
+/* The calls that a user may have to find in the program. */
+static bool has_site(const struct call *call) {
+    const struct api_function *function = call->function;
+    return api_enqueues(function) || api_waits(function) || api_allocates(function) ||
+           function->effect == EFFECT_BUILD || call->status != CL_SUCCESS;
+}
+
 void call_record(const struct call *call) {
     const struct api_function *function = call->function;
     struct item items[API_MAX_PARAMETERS];
@@ -126,7 +134,10 @@ void call_record(const struct call *call) {
             fact_send_list(FACT_WAIT_LIST, (const void *)call->arguments[index], item.whole_size);
     }
 
-    struct record *record = ring_reserve(words);
+    uint64_t frames[SITE_MAX_FRAMES];
+    unsigned frame_count = has_site(call) ? site_collect(call->caller, frames) : 0;
+
+    struct record *record = ring_reserve(words + 1 + frame_count);
     if (!record)
         return;
     uint64_t *out = record->body;
@@ -140,6 +151,10 @@ void call_record(const struct call *call) {
     }
     for (unsigned i = 0; i < item_count; i++)
         out = write_item(call, &items[i], out);
+    if (frame_count > 0)
+        *out++ = record_item(ITEM_FRAMES, frame_count * 8, frame_count * 8);
+    for (unsigned i = 0; i < frame_count; i++)
+        *out++ = frames[i];
     words = (unsigned)(out - (uint64_t *)record);
     *record = (struct record){record_header(words, call->id, ring_call_depth(), call->status),
                               call->end_ticks, call->start_ticks};

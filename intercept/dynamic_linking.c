@@ -1,8 +1,10 @@
 /* Stands in for dlsym, so that a program that opens the loader itself gets our entry points, and
- * watches dlopen for the one case that can escape us. */
+ * watches dlopen: for code that takes the place of other code, and for the one case that can
+ * escape us. */
 #include "fact.h"
 #include "loader.h"
 #include "ring.h"
+#include "site.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -97,6 +99,8 @@ void *choose_dlopen(const char *path, int flags, const void *caller) {
     static void *volatile next;
     if (!next)
         next = loader_next_dlsym()(RTLD_NEXT, "dlopen");
+    if (!(flags & RTLD_NOLOAD))
+        site_generation++;
     if ((flags & RTLD_DEEPBIND) && self.depth == 0)
         has_deep_binding = true;
     return next;

@@ -34,7 +34,8 @@ static void configure(void) {
         return;
     memcpy(address.sun_path + 1, value, (size_t)(comma - value));
     address_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (comma - value));
-    session.ticks_from_counter = comma[1] == '1';
+    session.ticks_from_counter = (comma[1] - '0') & WIRE_READ_COUNTER;
+    session.unwinds = (comma[1] - '0') & WIRE_UNWIND;
     session.sample = (unsigned)strtoul(comma + 3, NULL, 10);
 }
 

@@ -11,6 +11,7 @@ __attribute__((noinline)) static void record_failure(const uint64_t *words, uint
     int saved_errno = errno;
     struct call call = {.id = API_clSetKernelArg,
                         .function = &api_functions[API_clSetKernelArg],
+                        .caller = self.caller,
                         .arguments = words,
                         .start_ticks = start_ticks,
                         .end_ticks = end_ticks,

@@ -10,11 +10,12 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { WIRE_VERSION = 1 };
+enum { WIRE_VERSION = 2 };
 
-/* "SOCKET,COUNTER,SAMPLE": the socket's name; 1 to read the processor's counter; and the N of
- * --sample, or 0 to time nothing. */
+/* "SOCKET,FLAGS,SAMPLE": the socket's name; one digit of these flags; and the N of --sample, or 0
+ * to time nothing. */
 #define WIRE_SESSION_VARIABLE "CLPROF_SESSION"
+enum { WIRE_READ_COUNTER = 1, WIRE_UNWIND = 2 };
 
 /* Shows in /proc/PID/maps for as long as the process image is being recorded. */
 #define WIRE_MEMORY_NAME "clprof-records"
@@ -64,10 +65,12 @@ enum record_type {
     RECORD_TIMES,
     RECORD_FACT,
     RECORD_STALL,
+    RECORD_RANGE_PUSH, /* its body is the name, padded with NULs */
+    RECORD_RANGE_POP,
     RECORD_OPEN_CALL, /* made by the collector, from a wire_open_call */
 };
 
-enum { RECORD_MAX_WORDS = 5120, RECORD_TYPE_BITS = 12 };
+enum { RECORD_MAX_WORDS = 5120, RECORD_TYPE_BITS = 12, RANGE_MAX_NAME_BYTES = 1024 };
 
 /* A record is whole 64-bit words and starts like this. */
 struct record {
@@ -112,6 +115,9 @@ static inline uint64_t record_item(unsigned parameter, unsigned size, uint32_t w
     return size | (uint64_t)parameter << 16 | (uint64_t)whole_size << 32;
 }
 
+/* The item with this in place of a parameter holds return addresses, the innermost first. */
+enum { ITEM_FRAMES = 0xffff, SITE_MAX_FRAMES = 12 };
+
 /* Below COMMAND_FIRST_KEY, `key` says why the command will get no times. */
 enum { COMMAND_SKIPPED, COMMAND_UNTIMED, COMMAND_FIRST_KEY };
 
@@ -136,7 +142,7 @@ struct record_times {
 
 /* A fact is a list of answers, mostly the driver's to clprof's own queries about an object. Each is
  * a `fact_answer` and its bytes, padded to words. It comes after the call that made the object;
- * one about a platform, a device or a wait list comes before the call that names it. */
+ * one about a platform, a device, a module or a wait list comes before the call that names it. */
 enum fact_kind {
     FACT_PLATFORM,
     FACT_DEVICE,
@@ -147,6 +153,7 @@ enum fact_kind {
     FACT_KERNEL,
     FACT_CODE, /* of a kernel, for a device */
     FACT_WAIT_LIST,
+    FACT_MODULE, /* a path, and a `fact_module` as its list */
     FACT_UNKNOWN_FUNCTION,
     FACT_BLIND_SPOT,
     FACT_KIND_COUNT,
@@ -159,6 +166,12 @@ enum { FACT_MAX_ANSWER_BYTES = 64 << 20, FACT_MAX_BYTES = 3 * FACT_MAX_ANSWER_BY
 
 struct fact_answer {
     uint32_t query, size;
+};
+
+/* Where a program's or a library's code lies, and which version of the file it is. */
+struct fact_module {
+    uint64_t start, end, bias;
+    int64_t file_size, modified_s;
 };
 
 /* A piece of a fact; the record's remaining words are the fact's from `offset` on. */

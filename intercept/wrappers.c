@@ -27,6 +27,7 @@
             return ((returns (*) parameters)route_next(&routes[n], API_##function)) arguments; \
         } \
         self.route = &routes[n]; \
+        self.caller = __builtin_return_address(0); \
         return RECORDER(function) arguments; \
     }
 #define ENTRY_ADDRESS(n, function) [n] = (any_function)entry_##n##_##function,
@@ -55,6 +56,7 @@
         if (__builtin_expect(!routes[ROUTE_EXPORTED].is_ready, false)) \
             loader_connect_exports(__builtin_return_address(0)); \
         self.route = &routes[ROUTE_EXPORTED]; \
+        self.caller = __builtin_return_address(0); \
         return RECORDER(function) ARGUMENTS(__VA_ARGS__); \
     }
 #include "api_core.def" // NOLINT(readability-redundant-declaration)

@@ -3,20 +3,23 @@
 #include "analysis/constants.h"
 #include "analysis/decode.h"
 #include "analysis/shapes.h"
+#include "analysis/sites.h"
 #include "analysis/transfer.h"
 #include "base/alloc.h"
 #include "base/digits.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <stdlib.h>
 
-enum { WAITS_AHEAD_COMMANDS = 1024, WAITS_AHEAD_ROWS = 16384, WAITS_SHOWN = 32 };
+enum { WAITS_AHEAD_COMMANDS = 1024, WAITS_AHEAD_ROWS = 16384, WAITS_SHOWN = 32, SITES_KEPT = 4096 };
 
 struct details {
     struct trace *trace;
     struct decoder *decoder;
     struct shapes *shapes;
+    struct map sites; /* id -> struct buffer */
 
     /* The wait lists of `waits_count` commands from `waits_first_id` on, read in one go since an
      * export asks for each in turn. List i is waits[wait_starts[i]] up to the next one's start. */
@@ -34,6 +37,7 @@ struct details {
 struct details *details_open(struct trace *trace, struct error *error) {
     struct details *details = alloc_zeroed(1, sizeof *details);
     details->trace = trace;
+    details->sites = MAP_OF(struct buffer);
     details->decoder = decoder_open(trace, error);
     details->shapes = shapes_open(trace, error);
     details->select_waits = trace_prepare(trace,
@@ -46,11 +50,19 @@ struct details *details_open(struct trace *trace, struct error *error) {
     return NULL;
 }
 
+static void forget_sites(struct details *details) {
+    size_t cursor = 0;
+    for (struct buffer *text; (text = map_next(&details->sites, &cursor, NULL));)
+        buffer_free(text);
+    map_free(&details->sites);
+}
+
 void details_close(struct details *details) {
     if (!details)
         return;
     decoder_close(details->decoder);
     shapes_close(details->shapes);
+    forget_sites(details);
     sqlite3_finalize(details->select_waits);
     free(details->waits.items);
     buffer_free(&details->text);
@@ -144,6 +156,18 @@ static void start_visit(struct details *details, detail_visitor *visit, void *co
     details->text.size = 0;
 }
 
+static bool put_site(struct details *details, int64_t site_id, struct error *error) {
+    if (details->sites.count >= SITES_KEPT)
+        forget_sites(details);
+    bool is_new;
+    struct buffer *text = map_insert(&details->sites, (uint64_t)site_id, &is_new);
+    if (is_new && !site_append(details->trace, site_id, text, error))
+        return false;
+    buffer_append(&details->text, text->data, text->size);
+    put_text(details, "site", "Called from");
+    return true;
+}
+
 bool details_of_call(struct details *details, const struct call_row *call, detail_visitor *visit,
                      void *context, struct error *error) {
     start_visit(details, visit, context);
@@ -156,7 +180,7 @@ bool details_of_call(struct details *details, const struct call_row *call, detai
     put_text(details, "result", "Result");
     if (call->count > 1)
         put_number(details, "polls", "Polls", DETAIL_NUMBER, call->count);
-    return true;
+    return call->site_id == 0 || put_site(details, call->site_id, error);
 }
 
 static bool put_object(struct details *details, const char *key, const char *label,

@@ -149,14 +149,16 @@ static void take_signal(struct program *program, const struct signalfd_siginfo *
     }
 }
 
-void program_watch(struct program *program, int64_t timeout_ns) {
-    struct pollfd watched = {.fd = program->signals, .events = POLLIN};
+bool program_watch(struct program *program, int other, int64_t timeout_ns) {
+    struct pollfd watched[] = {{.fd = program->signals, .events = POLLIN},
+                               {.fd = other, .events = POLLIN}};
     struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
-    if (ppoll(&watched, 1, &timeout, NULL) <= 0)
-        return;
+    ppoll(watched, COUNT_OF(watched), &timeout, NULL);
     struct signalfd_siginfo signal_info;
-    while (read(program->signals, &signal_info, sizeof signal_info) == sizeof signal_info)
+    while (watched[0].revents &&
+           read(program->signals, &signal_info, sizeof signal_info) == sizeof signal_info)
         take_signal(program, &signal_info);
+    return watched[1].revents != 0;
 }
 
 /* The file that execvp runs for a name. */

@@ -24,8 +24,9 @@ struct program {
 bool program_start(struct program *program, char *const *argv, const char *library,
                    const char *session, struct error *error);
 
-/* Sleeps until a signal comes or the time is up, forwards signals and reaps children. */
-void program_watch(struct program *program, int64_t timeout_ns);
+/* Sleeps until a signal comes, the time is up or `other`, which may be -1, can be read; returns
+ * whether it can. Forwards signals and reaps children. */
+bool program_watch(struct program *program, int other, int64_t timeout_ns);
 
 /* Why the dynamic linker will not preload into this program, as a sentence; or NULL. */
 const char *program_obstacle(const char *name);

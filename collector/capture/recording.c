@@ -16,7 +16,7 @@
 
 enum {
     SHORTEST_PAUSE_NS = 50000,
-    LONGEST_PAUSE_NS = 2000000,
+    LONGEST_PAUSE_NS = 1000000,
     CHECK_PERIOD_NS = 20000000,
     LINGER_NS = 2000000000,
     /* Processes are told of --delay's end this early; the ingest then cuts at the exact time. */
@@ -175,7 +175,9 @@ static void collect(struct recording *recording) {
     struct program *program = recording->program;
     double pause_ns = LONGEST_PAUSE_NS / 4.0;
     do {
-        program_watch(program, (int64_t)pause_ns);
+        /* A thread asks for a larger ring when it has got busy. */
+        if (program_watch(program, recording->listener.socket, (int64_t)pause_ns))
+            pause_ns = SHORTEST_PAUSE_NS;
         int64_t now_ns = elapsed_ns(recording);
         bool is_due = now_ns - recording->checked_ns >= CHECK_PERIOD_NS;
         if (is_due) {
@@ -246,7 +248,9 @@ struct ingest *recording_run(const struct recording_options *options,
     }
     char session[96];
     snprintf(session, sizeof session, "%s,%u,%u", recording.listener.name,
-             recording.start.ticks_from_counter, options->sample);
+             (recording.start.ticks_from_counter ? WIRE_READ_COUNTER : 0U) |
+                 (options->unwinds ? WIRE_UNWIND : 0U),
+             options->sample);
     if (!program_start(program, options->argv, options->library, session, error))
         goto done;
 

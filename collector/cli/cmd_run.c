@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { OUTPUT, QUIET, SAMPLE, CALLS_ONLY, DELAY, DURATION, MAX_SIZE };
+enum { OUTPUT, QUIET, SAMPLE, CALLS_ONLY, UNWIND, DELAY, DURATION, MAX_SIZE };
 
 /* An empty trace takes a good part of this. */
 enum { LEAST_MAX_SIZE_BYTES = 512 << 10, MOST_SAMPLE = 1000000000 };
@@ -25,6 +25,7 @@ static bool parse_options(const char *const *values, struct recording_options *o
     if (values[SAMPLE] && values[CALLS_ONLY])
         return error_set(error, "--sample cannot go with --calls-only, which times nothing");
     options->sample = values[CALLS_ONLY] ? 0 : (unsigned)sample;
+    options->unwinds = values[UNWIND] != NULL;
     if (values[DELAY] && !units_parse_duration(values[DELAY], &options->delay_ns, error))
         return blame("delay", error);
     if (values[DURATION] && !units_parse_duration(values[DURATION], &options->duration_ns, error))
@@ -45,7 +46,7 @@ static void say(const char *text) {
 
 static bool is_interrupted(void *context) {
     struct program *program = context;
-    program_watch(program, 0);
+    program_watch(program, -1, 0);
     return program->interruption != 0;
 }
 
@@ -113,6 +114,8 @@ const struct command run_command = {
             [SAMPLE] = {"sample", 0, "N", "time one in N launches of each kernel"},
             [CALLS_ONLY] = {"calls-only", 0, NULL,
                             "time no command: leave queues and events alone"},
+            [UNWIND] = {"unwind", 0, NULL,
+                        "find call sites through C++ bindings that are not inlined"},
             [DELAY] = {"delay", 0, "T", "begin recording after this time, such as 1.5s"},
             [DURATION] = {"duration", 0, "T", "record for this long; the program goes on"},
             [MAX_SIZE] = {"max-size", 0, "BYTES", "stop recording at this size, such as 500MiB"},

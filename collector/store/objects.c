@@ -39,6 +39,18 @@ void objects_add_stall(struct writer *writer, int64_t thread_id, int64_t start_n
                cell_integer(start_ns), cell_integer(duration_ns));
 }
 
+void objects_add_range(struct writer *writer, const struct range_row *range) {
+    WRITER_RUN(writer, "INSERT INTO phase VALUES (?, ?, ?, ?, ?, ?)", cell_id(range->id),
+               cell_id(range->thread_id), cell_id(range->name_id), cell_integer(range->depth),
+               cell_integer(range->start_ns), cell_integer(range->end_ns));
+}
+
+int64_t objects_add_site(struct writer *writer, const struct site_row *site) {
+    return WRITER_RUN(writer, "INSERT INTO site VALUES (NULL, ?, ?, ?, ?, ?)",
+                      cell_text(site->function), cell_text(site->file), cell_integer(site->line),
+                      cell_text(site->module), cell_integer(site->offset));
+}
+
 int64_t objects_add_platform(struct writer *writer, const char *host, const char *name,
                              const char *vendor, const char *version) {
     return WRITER_RUN(writer, "INSERT INTO platform VALUES (NULL, ?, ?, ?, ?)", cell_text(host),

@@ -22,6 +22,17 @@ void objects_name_thread(struct writer *writer, int64_t id, const char *name);
 void objects_add_stall(struct writer *writer, int64_t thread_id, int64_t start_ns,
                        int64_t duration_ns);
 
+struct range_row {
+    int64_t id, thread_id, name_id, depth, start_ns, end_ns;
+};
+void objects_add_range(struct writer *writer, const struct range_row *range);
+
+struct site_row {
+    const char *function, *file, *module;
+    int64_t line, offset;
+};
+int64_t objects_add_site(struct writer *writer, const struct site_row *site);
+
 int64_t objects_add_platform(struct writer *writer, const char *host, const char *name,
                              const char *vendor, const char *version);
 

@@ -59,6 +59,7 @@ struct call_row {
     int64_t count;
     int depth;
     bool waits;
+    int64_t site_id;
     const void *arguments; /* borrowed; see arguments.h */
     size_t arguments_size;
 };

@@ -26,6 +26,7 @@ bool scan_read_call(sqlite3_stmt *statement, struct call_row *call) {
         .depth = (int)(depth & 0xff),
         .waits = sqlite3_column_int64(statement, 8) != 0,
         .arguments = sqlite3_column_blob(statement, 9),
+        .site_id = sqlite3_column_int64(statement, 10),
     };
     call->arguments_size = (size_t)sqlite3_column_bytes(statement, 9);
     return call->start_ns >= 0 && (call->duration_ns >= 0 || call->duration_ns == UNKNOWN) &&

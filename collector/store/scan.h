@@ -49,7 +49,7 @@ bool scan_one_command(struct trace *trace, int64_t id, command_visitor *visit, v
  * row with the function beside them. That returns false for a row that makes no sense. */
 #define CALL_COLUMNS                                                                               \
     "c.id, c.thread_id, c.name_id, c.start_ns, c.duration_ns, c.result, c.count, c.depth, "        \
-    "c.waits, c.arguments"
+    "c.waits, c.arguments, c.site_id"
 bool scan_read_call(sqlite3_stmt *statement, struct call_row *call);
 
 #define COMMAND_COLUMNS                                                                            \

@@ -83,7 +83,7 @@ struct writer *writer_create(const char *path, struct error *error) {
     writer->call_block.sql = BLOCK_SQL("call_block");
     writer->command_block.sql = BLOCK_SQL("command_block");
     writer->failed =
-        !batch_init(&writer->calls, trace, "call", 9, true, &writer->error) ||
+        !batch_init(&writer->calls, trace, "call", 10, true, &writer->error) ||
         !batch_init(&writer->commands, trace, "command", 18, false, &writer->error) ||
         !batch_init(&writer->dependencies, trace, "dependency", 3, false, &writer->error);
     writer_set_text(writer, "state", "recording");
@@ -197,9 +197,9 @@ static void add(struct writer *writer, struct batch *batch, const int64_t *integ
 }
 
 void writer_add_call(struct writer *writer, const struct call_row *call) {
-    const int64_t row[] = {call->id,       call->thread_id,   call->name_id,
-                           call->start_ns, call->duration_ns, call->result,
-                           call->count,    call->depth,       call->waits};
+    const int64_t row[] = {
+        call->id,     call->thread_id, call->name_id, call->start_ns, call->duration_ns,
+        call->result, call->count,     call->depth,   call->waits,    id_or_null(call->site_id)};
     add(writer, &writer->calls, row, call->arguments, call->arguments_size);
     timeline_writer_add_call(writer->timeline, call);
     extend_block(writer, &writer->call_block, call->id, call->start_ns,

@@ -81,6 +81,10 @@ CREATE TABLE shape (id INTEGER PRIMARY KEY, code_id INTEGER NOT NULL, dimensions
                     local_x INTEGER, local_y INTEGER, local_z INTEGER,
                     argument_local_bytes INTEGER);
 
+-- A place in the program that calls came from. `offset` is an address in the file `module`.
+CREATE TABLE site (id INTEGER PRIMARY KEY, function TEXT, file TEXT, line INTEGER, module TEXT,
+                   offset INTEGER);
+
 -- Ids count up in about the order in which calls returned. `duration_ns` is NULL if the call never
 -- did. `depth` is above 0 for a call from a callback inside another call. `waits` is 1 if the call
 -- blocks on the device: a wait, or a blocking transfer or map. store/arguments.h has the encoding
@@ -88,7 +92,7 @@ CREATE TABLE shape (id INTEGER PRIMARY KEY, code_id INTEGER NOT NULL, dimensions
 CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id INTEGER NOT NULL,
                    start_ns INTEGER NOT NULL, duration_ns INTEGER, result INTEGER,
                    count INTEGER NOT NULL, depth INTEGER NOT NULL, waits INTEGER NOT NULL,
-                   arguments BLOB);
+                   site_id INTEGER, arguments BLOB);
 
 -- Ids count up in the order of enqueueing. `kind`, `timing`, `direction` and `host_memory` are the
 -- enums of store/rows.h. To keep rows small, the other times are relative to `start_ns`: the

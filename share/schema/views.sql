@@ -15,6 +15,10 @@ SELECT c.id, t.process_id, t.tid, n.text AS name, c.start_ns, c.start_ns + c.dur
        c.result, c.count
 FROM call c JOIN thread t ON t.id = c.thread_id JOIN name n ON n.id = c.name_id;
 
+CREATE VIEW call_sites AS
+SELECT c.id AS call_id, s.function, s.file, s.line, s.module
+FROM call c JOIN site s ON s.id = c.site_id;
+
 CREATE VIEW commands AS
 SELECT c.id, c.call_id, c.queue_id,
        CASE c.kind WHEN 0 THEN 'kernel' WHEN 1 THEN 'transfer' WHEN 2 THEN 'fill' WHEN 3 THEN 'map'

@@ -61,7 +61,7 @@ static void add_round(struct writer *writer, const struct workload *workload, in
     for (int64_t i = 0; i < 5; i++)
         writer_add_call(writer,
                         &(struct call_row){round * 5 + i + 1, 1, call_names[i], now_ns + i * 2000,
-                                           50 + jitter_ns, 0, 1, 0, call_names[i] == NAME_FINISH,
+                                           50 + jitter_ns, 0, 1, 0, call_names[i] == NAME_FINISH, 0,
                                            arguments, sizeof arguments});
     struct command_row command = {
         .id = round + 1,

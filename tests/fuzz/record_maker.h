@@ -58,6 +58,8 @@ static inline void maker_call(struct record_maker *maker, const struct api_funct
         for (uint64_t word = 0; word < record_words_for(size); word++)
             maker_push(maker, maker_value(maker, function->parameters[i].item_type));
     }
+    maker_push(maker, record_item(ITEM_FRAMES, 8, 8));
+    maker_push(maker, maker_word(maker));
 }
 
 static inline void maker_fact(struct record_maker *maker) {
@@ -94,8 +96,8 @@ static inline void maker_fact(struct record_maker *maker) {
 static inline unsigned maker_type(struct record_maker *maker, bool is_first) {
     static const uint16_t favourites[] = {RECORD_TIMES,
                                           RECORD_TIMES,
-                                          RECORD_TIMES,
-                                          RECORD_FACT,
+                                          RECORD_RANGE_PUSH,
+                                          RECORD_RANGE_POP,
                                           RECORD_FACT,
                                           RECORD_FACT,
                                           RECORD_STALL,

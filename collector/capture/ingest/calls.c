@@ -6,16 +6,16 @@
 #include "capture/ingest/launches.h"
 #include "capture/ingest/memory.h"
 #include "capture/ingest/programs.h"
+#include "capture/ingest/sites.h"
 
 static const char *role_of(const struct api_function *function) {
     if (api_enqueues(function))
         return "enqueue";
-    if (function->effect == EFFECT_FINISH || function->effect == EFFECT_WAIT)
+    if (api_waits(function))
         return "wait";
     if (function->effect == EFFECT_BUILD)
         return "build";
-    return function->effect == EFFECT_ALLOCATE || function->return_type == TYPE_MEMORY ? "allocate"
-                                                                                       : "other";
+    return api_allocates(function) ? "allocate" : "other";
 }
 
 static int64_t name_of(struct run *run, enum api_id id) {
@@ -115,8 +115,8 @@ static void hold_poll(struct process *process, struct thread *thread, const stru
 }
 
 static bool is_waiting(const struct parsed_call *call) {
-    return call->function->effect == EFFECT_FINISH || call->function->effect == EFFECT_WAIT ||
-           parsed_argument(call, ROLE_BLOCKING) || call->id == API_clMemBlockingFreeINTEL;
+    return api_waits(call->function) || parsed_argument(call, ROLE_BLOCKING) ||
+           call->id == API_clMemBlockingFreeINTEL;
 }
 
 bool calls_take(struct process *process, struct thread *thread, const struct record *record) {
@@ -155,6 +155,7 @@ bool calls_take(struct process *process, struct thread *thread, const struct rec
                            .count = 1,
                            .depth = call.depth,
                            .waits = is_waiting(&call),
+                           .site_id = sites_find(process, call.frames),
                            .arguments = run->scratch.data,
                            .arguments_size = run->scratch.size};
     if (is_poll)
@@ -186,8 +187,7 @@ bool calls_take_open(struct process *process, struct thread *thread, const struc
                                        .result = UNKNOWN,
                                        .count = 1,
                                        .depth = (int)record_depth(record->header),
-                                       .waits = function->effect == EFFECT_FINISH ||
-                                                function->effect == EFFECT_WAIT,
+                                       .waits = api_waits(function),
                                        .arguments = run->scratch.data,
                                        .arguments_size = run->scratch.size});
     return true;

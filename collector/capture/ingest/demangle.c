@@ -32,3 +32,33 @@ char *demangle_kernel(const char *symbol) {
         memmove(name, name + strlen(sycl_prefix), strlen(name) - strlen(sycl_prefix) + 1);
     return name;
 }
+
+/* The index of the bracket that opens the one at `close`, or 0. */
+static size_t opening_of(const char *name, size_t close) {
+    for (size_t at = close, depth = 0; at > 0; at--) {
+        depth += name[at] == ')';
+        if (name[at] == '(' && --depth == 0)
+            return at;
+    }
+    return 0;
+}
+
+char *demangle_function(const char *symbol) {
+    char *plain = alloc_format("%.*s", (int)strcspn(symbol, ".@"), symbol);
+    char *name = demangle_kernel(plain);
+    free(plain);
+    const char *close = strrchr(name, ')');
+    size_t end = close ? opening_of(name, (size_t)(close - name)) : 0, start = 0;
+    if (end == 0)
+        return name;
+    name[end] = '\0';
+    /* Only a template has its return type in front, up to the last space outside brackets. */
+    for (size_t at = 0, depth = 0; name[end - 1] == '>' && at < end; at++) {
+        if (strncmp(name + at, "operator", strlen("operator")) == 0 && depth == 0)
+            break;
+        depth += (name[at] == '<' || name[at] == '(') - (name[at] == '>' || name[at] == ')');
+        if (name[at] == ' ' && depth == 0)
+            start = at + 1;
+    }
+    return memmove(name, name + start, end - start + 1);
+}

@@ -3,6 +3,7 @@
 #include "base/monotonic.h"
 #include "capture/destination.h"
 #include "capture/ingest/process.h"
+#include "capture/ingest/symbols.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -35,6 +36,7 @@ struct ingest {
 
 struct ingest *ingest_create(int spool, const char *trace_path) {
     api_prepare();
+    symbols_stay_offline();
     struct ingest *ingest = alloc_zeroed(1, sizeof *ingest);
     ingest->reader.file = spool;
     ingest->trace_path = alloc_string(trace_path);

@@ -26,14 +26,17 @@ bool parsed_call_read(const struct record *record, struct parsed_call *call) {
     at += 2 * enqueues;
 
     memset(call->items, 0, function->parameter_count * sizeof *call->items);
+    call->frames = (struct item){0};
     while (at < end) {
         uint64_t word = *at++;
         unsigned parameter = (word >> 16) & 0xffff;
         struct item item = {at, word & 0xffff, (uint32_t)(word >> 32)};
-        if (parameter >= function->parameter_count || !(function->followed >> parameter & 1) ||
+        bool is_followed =
+            parameter < function->parameter_count && (function->followed >> parameter & 1);
+        if ((!is_followed && parameter != ITEM_FRAMES) ||
             record_words_for(item.size) > (uint64_t)(end - at))
             return false;
-        call->items[parameter] = item;
+        *(is_followed ? &call->items[parameter] : &call->frames) = item;
         at += record_words_for(item.size);
     }
     return true;

@@ -20,7 +20,7 @@ struct parsed_call {
     const uint64_t *arguments;
     uint64_t returned;
     struct record_command command;
-    struct item items[API_MAX_PARAMETERS];
+    struct item items[API_MAX_PARAMETERS], frames;
 
     /* The caller's to fill. `row_id` is 0 for a call that is not stored. */
     int64_t start_ns, end_ns, row_id;

@@ -7,6 +7,8 @@
 #include "capture/ingest/launches.h"
 #include "capture/ingest/memory.h"
 #include "capture/ingest/programs.h"
+#include "capture/ingest/ranges.h"
+#include "capture/ingest/sites.h"
 #include "capture/ingest/timing.h"
 
 #include <stdlib.h>
@@ -49,6 +51,7 @@ struct process *process_create(struct run *run, const struct spool_process *bloc
     process->timing = timing_create();
     process->launches = launches_create();
     process->memory = memory_create();
+    process->sites = sites_create();
     return process;
 }
 
@@ -103,6 +106,7 @@ static void dispatch_fact(struct process *process, struct thread *thread,
         [FACT_PROGRAM] = programs_take_source,    [FACT_BUILD] = programs_take_build,
         [FACT_KERNEL] = programs_take_kernel,     [FACT_CODE] = launches_take_code,
         [FACT_UNKNOWN_FUNCTION] = take_notice,    [FACT_BLIND_SPOT] = take_notice,
+        [FACT_MODULE] = sites_take_module,
     };
     if (parsed_fact_find(fact, ANSWER_TOO_LARGE).data)
         run_notice(process->run, "limit",
@@ -164,6 +168,10 @@ static bool take(struct stream *stream, const struct record *record) {
     case RECORD_STALL:
         take_stall(process->run, stream->thread, record);
         return true;
+    case RECORD_RANGE_PUSH:
+    case RECORD_RANGE_POP:
+        ranges_take(process, stream->thread, record);
+        return true;
     case RECORD_OPEN_CALL:
         return body_bytes(record) == sizeof(uint64_t) &&
                calls_take_open(process, stream->thread, record);
@@ -184,6 +192,9 @@ void process_catch_up(struct process *process, int64_t now_ns) {
 void process_end(struct process *process, int64_t end_ns) {
     process_catch_up(process, INT64_MAX);
     timing_end(process);
+    size_t cursor = 0;
+    for (struct thread **thread; (thread = map_next(&process->threads, &cursor, NULL));)
+        ranges_end(process, *thread);
     objects_end_process(process->run->writer, process->id, end_ns);
 }
 
@@ -194,6 +205,9 @@ void process_free(struct process *process) {
         buffer_free(&(*thread)->fact);
         buffer_free(&(*thread)->wait_list);
         buffer_free(&(*thread)->poll_arguments);
+        for (size_t i = 0; i < (*thread)->ranges.count; i++)
+            free((*thread)->ranges.items[i].name);
+        free((*thread)->ranges.items);
         free(*thread);
     }
     map_free(&process->threads);
@@ -201,5 +215,6 @@ void process_free(struct process *process) {
     timing_free(process->timing);
     launches_free(process->launches);
     memory_free(process->memory);
+    sites_free(process->sites);
     free(process);
 }

@@ -5,6 +5,11 @@
 #include "capture/ingest/merge.h"
 #include "capture/ingest/run.h"
 
+struct open_range {
+    int64_t id, start_ns;
+    char *name;
+};
+
 struct thread {
     int64_t id; /* 0 until its first call: clprof's own thread makes none */
     int32_t tid;
@@ -15,6 +20,8 @@ struct thread {
     struct call_row poll;      /* held back while `count` > 0, since the next may be the same */
     struct buffer poll_arguments;
     bool is_polling; /* it is in the process's `polling` */
+    ARRAY(struct open_range) ranges;
+    uint64_t ranges_too_deep;
 };
 
 struct process {
@@ -28,6 +35,7 @@ struct process {
     struct timing_state *timing;
     struct launch_state *launches;
     struct memory_state *memory;
+    struct site_state *sites;
 };
 
 struct process *process_create(struct run *run, const struct spool_process *block,

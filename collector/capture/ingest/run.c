@@ -1,6 +1,7 @@
 #include "capture/ingest/run.h"
 
 #include "base/units.h"
+#include "capture/ingest/sites.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,8 +22,8 @@ void run_begin(struct run *run, const char *command) {
     run->to_ns = start->to_ns;
     run->clock.origin_ticks = start->ticks;
     run->clock.from_counter = start->ticks_from_counter;
-    run->platforms = MAP_OF(int64_t);
-    run->devices = MAP_OF(void *);
+    run->platforms = run->sites = MAP_OF(int64_t);
+    run->devices = run->files = MAP_OF(void *);
 
     struct writer *writer = run->writer;
     writer_set_text(writer, "clprof_version", CLPROF_VERSION);
@@ -113,6 +114,7 @@ void run_free(struct run *run) {
         free(*device);
     map_free(&run->devices);
     map_free(&run->platforms);
+    sites_free_run(run);
     free(run->clock.pieces.items);
     buffer_free(&run->scratch);
     writer_free(run->writer);
