@@ -31,7 +31,7 @@ struct track worker_thread_track(struct worker *worker, int64_t thread_id) {
 enum { KNOWN_CALLS = 1024, KNOWN_ARGUMENT_BYTES = 32 };
 
 struct call_key {
-    int64_t name_id, result, count;
+    int64_t name_id, result, count, site_id;
     uint64_t arguments_size;
     uint8_t arguments[KNOWN_ARGUMENT_BYTES];
 };
@@ -50,10 +50,12 @@ static bool add_details(struct calls *calls, const struct call_row *call, struct
     if (call->arguments_size == 0 || call->arguments_size > KNOWN_ARGUMENT_BYTES ||
         call->duration_ns == UNKNOWN)
         return details_of_call(worker->details, call, events_add_detail, out, error);
-    struct call_key key = {call->name_id, call->result, call->count, call->arguments_size, {0}};
+    struct call_key key = {call->name_id, call->result,         call->count,
+                           call->site_id, call->arguments_size, {0}};
     memcpy(key.arguments, call->arguments, call->arguments_size);
     struct known_call *known =
-        &calls->known[map_hash(key.arguments, call->arguments_size, (uint64_t)call->name_id) %
+        &calls->known[map_hash(key.arguments, call->arguments_size,
+                               (uint64_t)call->name_id ^ (uint64_t)call->site_id << 16) %
                       KNOWN_CALLS];
     if (memcmp(&known->key, &key, sizeof key) == 0) {
         buffer_append(out, known->details.data, known->details.size);

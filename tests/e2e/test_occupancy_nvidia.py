@@ -55,6 +55,20 @@ def test_registers_come_from_the_log(tmp_path, mock):
     assert notices == []
 
 
+def test_kernels_that_a_cut_log_leaves_out_are_built_again(tmp_path, mock):
+    entry = """.entry k{0}(.param .u32 n) {{ // }}
+        {{ }} ptxas info    : Compiling entry function 'k{0}' for 'sm_90'
+        ptxas info    : Used {0} registers
+    }}
+"""
+    recording = Recording(H200)
+    build = recording.build(ptx("short", "".join(entry.format(n) for n in range(10, 60))))
+    for n in range(10, 60, 2):
+        recording.launch(recording.kernel(build, f"k{n}", NO_LOCAL_MEMORY), 64)
+    rows, notices = recording.finish(tmp_path, mock)
+    assert ([row["registers"] for row in rows], notices) == (list(range(10, 60, 2)), [])
+
+
 def test_a_called_function_does_not_lend_its_spills(tmp_path, mock):
     log = """ptxas info    : Compiling entry function 'k' for 'sm_90'
 ptxas info    : Function properties for k

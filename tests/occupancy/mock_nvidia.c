@@ -1,7 +1,8 @@
 /* A driver with one GPU of compute capability 9.0, which can only build from a binary.
  *
  * With -cl-nv-verbose, a build's log is its "PTX" itself. A binary that holds the word "cached",
- * "refuse", "crash" or "hang" is treated so. Each build adds its options to the file $MOCK_BUILDS.
+ * "refuse", "crash" or "hang" is treated so, and with "short" the log is cut. Each build adds its
+ * options to the file $MOCK_BUILDS.
  */
 #include <CL/cl_icd.h>
 #include <signal.h>
@@ -88,6 +89,8 @@ static cl_int build(cl_program program UNUSED, cl_uint count UNUSED,
         return CL_BUILD_PROGRAM_FAILURE;
     if (strstr(text, "crash"))
         raise(SIGKILL);
+    if (strstr(text, "short"))
+        text[1024] = '\0';
     while (strstr(text, "hang"))
         pause();
     if (!strstr(options, "-cl-nv-verbose") ||

@@ -117,11 +117,14 @@ static bool read_binaries(struct gathering *gathering, struct error *error) {
         if (build_id != last_build_id)
             ok = read_build(gathering, build_id, &program, &job, error);
         last_build_id = build_id;
-        if (job != NO_JOB)
-            *ARRAY_PUSH(gathering->waiting) =
-                (struct waiting_code){code_id, alloc_string(text_of(codes, 2)), (size_t)job};
-        else
-            ok = ok && store(gathering, code_id, text_of(codes, 2), &program, error);
+        const char *symbol = text_of(codes, 2);
+        if (job == NO_JOB) {
+            ok = ok && store(gathering, code_id, symbol, &program, error);
+            continue;
+        }
+        *ARRAY_PUSH(gathering->waiting) =
+            (struct waiting_code){code_id, alloc_string(symbol), (size_t)job};
+        resources_add(&gathering->jobs.items[job].launched, symbol, strlen(symbol));
     }
     resources_free(&program);
     if (ok)
@@ -151,10 +154,9 @@ static bool store_rebuilt(struct gathering *gathering, struct error *error) {
         if (resources_find(&job->resources, code->symbol, strlen(code->symbol)))
             ok = store(gathering, code->id, code->symbol, &job->resources, error);
         else
-            ok = add_notice(gathering->trace,
-                            job->resources.kernels.count ? "the driver's build log leaves them out"
-                                                         : job->failure,
-                            error);
+            ok = add_notice(
+                gathering->trace,
+                job->is_answered ? "the driver's build log leaves them out" : job->failure, error);
     }
     return ok;
 }
@@ -166,6 +168,7 @@ static void gathering_free(struct gathering *gathering) {
         struct rebuild_job *job = &gathering->jobs.items[i];
         free(job->options);
         buffer_free(&job->ptx);
+        resources_free(&job->launched);
         resources_free(&job->resources);
     }
     free(gathering->waiting.items);

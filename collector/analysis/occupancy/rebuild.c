@@ -1,8 +1,10 @@
 #include "analysis/occupancy/rebuild.h"
 
 #include "analysis/constants.h"
+#include "analysis/occupancy/ptx.h"
 #include "base/monotonic.h"
 #include "base/units.h"
+#include "store/rows.h"
 
 #include <CL/cl.h>
 #include <errno.h>
@@ -44,6 +46,7 @@ struct session {
     const struct progress *progress;
     int64_t deadline_ns;
     unsigned remedies, called_for;
+    bool has_shortened; /* a job, which must be asked about again */
     char stop_reason[sizeof((struct rebuild_job *)NULL)->failure]; /* set to end the session */
 };
 
@@ -53,7 +56,7 @@ bool rebuild_is_ptx(const void *binary, size_t size) {
 }
 
 static bool is_open(const struct rebuild_job *job) {
-    return job->resources.kernels.count == 0;
+    return !job->is_answered;
 }
 
 static void append_request(struct buffer *out, const struct rebuild_job *job, bool is_unique) {
@@ -162,9 +165,33 @@ static bool receive(struct session *session, int fd, void *bytes, size_t size) {
     return true;
 }
 
-static void judge_answer(struct session *session, struct rebuild_job *job, int32_t status) {
-    if (!is_open(job)) {
-        session->done++;
+struct search {
+    const struct rebuild_job *job;
+    size_t missing;
+};
+
+static bool is_missing(void *context, const char *symbol, size_t size) {
+    struct search *search = context;
+    const struct kernel_resources *kernel = resources_find(&search->job->resources, symbol, size);
+    bool is_wanted = resources_find(&search->job->launched, symbol, size) &&
+                     (!kernel || kernel->registers == UNKNOWN);
+    search->missing += is_wanted;
+    return is_wanted;
+}
+
+/* The driver cuts a long log short, so the kernels that it left out are built again by themselves.
+ */
+static bool shorten(struct rebuild_job *job) {
+    struct search search = {job, 0};
+    return ptx_keep_kernels(&job->ptx, is_missing, &search) > 0 && search.missing > 0;
+}
+
+static void judge_answer(struct session *session, struct rebuild_job *job, int32_t status,
+                         bool is_told) {
+    if (is_told) {
+        job->is_answered = !shorten(job);
+        session->has_shortened |= !job->is_answered;
+        session->done += job->is_answered;
     } else if (status == CL_DEVICE_NOT_FOUND) {
         strcpy(job->failure, "no GPU with the same compute capability and driver was found");
         session->called_for |= NAMING_DRIVER;
@@ -184,10 +211,12 @@ static bool receive_answer(struct session *session, int fd, struct rebuild_job *
         return false;
     char *log = alloc_zeroed(answer.log_bytes + 1, 1);
     bool ok = receive(session, fd, log, answer.log_bytes);
-    if (ok && answer.status == CL_SUCCESS)
-        resources_read_nvidia_log(&job->resources, log, answer.log_bytes);
+    bool is_told = ok && answer.status == CL_SUCCESS && strstr(log, "Compiling entry function");
+    const char *lines_end = strrchr(log, '\n'); /* the last one may have been cut */
+    if (is_told && lines_end)
+        resources_read_nvidia_log(&job->resources, log, (size_t)(lines_end - log));
     if (ok)
-        judge_answer(session, job, answer.status);
+        judge_answer(session, job, answer.status, is_told);
     free(log);
     return ok;
 }
@@ -254,11 +283,12 @@ void rebuild_run(struct rebuild_job *jobs, size_t count, const struct rebuild_se
         strcpy(session.stop_reason, "CLPROF_REBUILD_TIMEOUT is 0");
     do {
         session.remedies |= session.called_for;
+        session.has_shortened = false;
         for (size_t i = 0; i < count; i++)
             *jobs[i].failure = '\0';
         for (size_t next = 0; next < count && !*session.stop_reason;)
             next = run_process(&session, next);
-    } while (session.called_for & ~session.remedies);
+    } while (session.has_shortened || (session.called_for & ~session.remedies));
     for (size_t i = 0; i < count; i++)
         if (!*jobs[i].failure)
             memcpy(jobs[i].failure, session.stop_reason, sizeof jobs[i].failure);

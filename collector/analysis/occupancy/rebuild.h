@@ -16,9 +16,11 @@ struct rebuild_job {
     struct rebuild_device device;
     char *options; /* those of the program's own build */
     struct buffer ptx;
+    struct program_resources launched; /* only its symbols count */
 
     struct program_resources resources;
-    char failure[128]; /* if `resources` has no kernels, why: "the rebuild crashed" */
+    bool is_answered;
+    char failure[128]; /* unless it `is_answered`, why: "the rebuild crashed" */
 };
 
 bool rebuild_is_ptx(const void *binary, size_t size);
