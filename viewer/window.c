@@ -89,11 +89,8 @@ static void show_range(ViewerWindow *window) {
     bool is_table = window->has_pages && !shows_timeline(window);
     gtk_widget_set_visible(window->range_bar, is_table && document->has_range);
     /* Figures for another range must not pass for this one's. */
-    for (GtkWidget *page = gtk_widget_get_first_child(GTK_WIDGET(window->stack)); page;
-         page = gtk_widget_get_next_sibling(page))
-        if (gtk_widget_get_prev_sibling(page))
-            gtk_widget_set_opacity(
-                page, window->has_pages && document_report(window->document) ? 1 : 0.3);
+    gtk_widget_set_opacity(GTK_WIDGET(window->stack),
+                           is_table && !document_report(window->document) ? 0.3 : 1);
     if (!is_table || !document->has_range)
         return;
     struct time_range range = document->range;
@@ -124,8 +121,17 @@ static void show_notices(ViewerWindow *window) {
                            text->len && g_strcmp0(text->str, window->dismissed_notices) != 0);
 }
 
+/* A page is made when it is first shown, so that opening a trace does not wait for all of them. */
+static GtkWidget *current_page(ViewerWindow *window) {
+    AdwBin *bin = ADW_BIN(adw_view_stack_get_visible_child(window->stack));
+    for (size_t i = 0; !adw_bin_get_child(bin) && i < COUNT_OF(pages); i++)
+        if (g_str_equal(pages[i].name, adw_view_stack_get_visible_child_name(window->stack)))
+            adw_bin_set_child(bin, pages[i].create(window->document));
+    return adw_bin_get_child(bin);
+}
+
 static void focus_page(ViewerWindow *window) {
-    GtkWidget *page = adw_view_stack_get_visible_child(window->stack);
+    GtkWidget *page = current_page(window);
     gtk_window_set_focus(GTK_WINDOW(window), NULL);
     if (!gtk_widget_activate_action(page, "page.focus", NULL))
         gtk_widget_child_focus(page, GTK_DIR_TAB_FORWARD);
@@ -143,8 +149,8 @@ static void show_outline(ViewerWindow *window) {
     if (window->has_pages)
         return;
     for (size_t i = 0; i < COUNT_OF(pages); i++)
-        adw_view_stack_add_titled_with_icon(window->stack, pages[i].create(window->document),
-                                            pages[i].name, pages[i].title, pages[i].icon);
+        adw_view_stack_add_titled_with_icon(window->stack, adw_bin_new(), pages[i].name,
+                                            pages[i].title, pages[i].icon);
     window->has_pages = true;
     focus_page(window);
 }
@@ -259,7 +265,7 @@ static void on_export(ViewerWindow *window) {
 }
 
 static void on_find(ViewerWindow *window) {
-    gtk_widget_activate_action(adw_view_stack_get_visible_child(window->stack), "page.find", NULL);
+    gtk_widget_activate_action(current_page(window), "page.find", NULL);
 }
 
 static void on_page(ViewerWindow *window, GVariant *number) {
@@ -288,6 +294,7 @@ static void on_dismiss(ViewerWindow *window) {
 static void on_page_changed(ViewerWindow *window) {
     if (!window->has_pages)
         return;
+    current_page(window);
     show_range(window);
     /* The timeline is steered by keys, also after a click on its tab. */
     if (shows_timeline(window))

@@ -65,6 +65,18 @@ bool links_source_of_program(struct trace *trace, int64_t program_id, char **sou
     return trace_finalize(trace, row, error);
 }
 
+bool links_range(struct trace *trace, int64_t id, struct range_row *range, struct error *error) {
+    sqlite3_stmt *row =
+        trace_prepare(trace, "SELECT " RANGE_COLUMNS " FROM phase WHERE id = ?", error);
+    if (!row)
+        return false;
+    sqlite3_bind_int64(row, 1, id);
+    *range = sqlite3_step(row) == SQLITE_ROW ? range_read(row) : (struct range_row){0};
+    if (range->start_ns < 0 || (range->end_ns != UNKNOWN && range->end_ns < range->start_ns))
+        *range = (struct range_row){0};
+    return trace_finalize(trace, row, error);
+}
+
 bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,
                          struct error *error) {
     return select_integer(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/alloc.h"
-#include "store/trace.h"
+#include "store/timeline.h"
 
 typedef ARRAY(int64_t) id_array;
 
@@ -17,6 +17,9 @@ bool links_waits_of_command(struct trace *trace, int64_t command_id, int limit, 
 /* Sets `*source` to the program's text, for the caller to free, or to NULL if it has none. */
 bool links_source_of_program(struct trace *trace, int64_t program_id, char **source,
                              struct error *error);
+
+/* The range's id is 0 if there is no such range, or if its times make no sense. */
+bool links_range(struct trace *trace, int64_t id, struct range_row *range, struct error *error);
 
 /* When the thread's process ended, or UNKNOWN. */
 bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,

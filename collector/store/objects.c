@@ -1,5 +1,7 @@
 #include "store/objects.h"
 
+#include "store/timeline_writer.h"
+
 void objects_add_notice(struct writer *writer, const char *topic, const char *text) {
     WRITER_RUN(writer, "INSERT OR IGNORE INTO notice (topic, text) VALUES (?, ?)", cell_text(topic),
                cell_text(text));
@@ -43,6 +45,7 @@ void objects_add_range(struct writer *writer, const struct range_row *range) {
     WRITER_RUN(writer, "INSERT INTO phase VALUES (?, ?, ?, ?, ?, ?)", cell_id(range->id),
                cell_id(range->thread_id), cell_id(range->name_id), cell_integer(range->depth),
                cell_integer(range->start_ns), cell_integer(range->end_ns));
+    timeline_writer_add_range(writer_timeline(writer), range);
 }
 
 int64_t objects_add_site(struct writer *writer, const struct site_row *site) {

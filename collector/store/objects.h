@@ -22,9 +22,6 @@ void objects_name_thread(struct writer *writer, int64_t id, const char *name);
 void objects_add_stall(struct writer *writer, int64_t thread_id, int64_t start_ns,
                        int64_t duration_ns);
 
-struct range_row {
-    int64_t id, thread_id, name_id, depth, start_ns, end_ns;
-};
 void objects_add_range(struct writer *writer, const struct range_row *range);
 
 struct site_row {

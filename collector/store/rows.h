@@ -77,6 +77,11 @@ struct command_row {
     int64_t memory_id, source_device_id;
 };
 
+/* A phase that the program named. `end_ns` is UNKNOWN if it never ended. */
+struct range_row {
+    int64_t id, thread_id, name_id, depth, start_ns, end_ns;
+};
+
 /* The words that the public views use. NULL for a ..._NONE. */
 const char *command_kind_name(enum command_kind kind);
 const char *timing_name(enum timing timing);

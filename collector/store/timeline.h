@@ -16,6 +16,7 @@ enum track_kind {
     /* The commands with one name and direction, on all the queues that have the process and device
      * of queue `owner_id`. */
     TRACK_NAME,
+    TRACK_RANGE, /* the ranges that thread `owner_id` named */
     TRACK_KIND_COUNT,
 };
 
@@ -23,12 +24,13 @@ enum track_kind {
 enum {
     SPAN_CALL = KIND_COUNT,
     SPAN_WAIT, /* a call that blocks on the device */
+    SPAN_RANGE,
     SPAN_CLASS_COUNT,
     SPAN_CLASS_MASK = 0x0f,
     SPAN_DIRECTION_SHIFT = 4,
     SPAN_DIRECTION_MASK = 0x70,
     SPAN_FAILED = 0x80,
-    SPAN_ENDLESS = 0x100, /* never returned: stored with no length, as the last of its lane */
+    SPAN_ENDLESS = 0x100, /* never ended: stored with no length, as the last of its lane */
     SPAN_FLAGS = SPAN_FAILED | SPAN_ENDLESS,
 };
 
@@ -42,7 +44,7 @@ struct track_key {
 };
 
 struct span {
-    int64_t id; /* of the call or command */
+    int64_t id; /* in the table that span_table names */
     int64_t start_ns, end_ns;
     /* On a queue's track, the launch's shape; on a name's track, the bytes moved; else 0. */
     int64_t detail;
@@ -71,8 +73,12 @@ static inline enum direction span_direction(const struct span *span) {
     return (enum direction)((span->style & SPAN_DIRECTION_MASK) >> SPAN_DIRECTION_SHIFT);
 }
 
-static inline bool span_is_call(const struct span *span) {
-    return span_class(span) >= SPAN_CALL;
+enum span_table { TABLE_COMMAND, TABLE_CALL, TABLE_RANGE };
+
+static inline enum span_table span_table(const struct span *span) {
+    return span_class(span) < SPAN_CALL     ? TABLE_COMMAND
+           : span_class(span) == SPAN_RANGE ? TABLE_RANGE
+                                            : TABLE_CALL;
 }
 
 static inline int64_t span_length_ns(const struct span *span) {
@@ -83,7 +89,12 @@ static inline uint64_t span_name_bit(uint32_t name_id) {
     return UINT64_C(1) << (name_id & 63);
 }
 
+/* Reads a row of the table `phase` that has these columns. */
+#define RANGE_COLUMNS "id, thread_id, name_id, depth, start_ns, end_ns"
+struct range_row range_read(sqlite3_stmt *row);
+
 struct span span_of_call(const struct call_row *call);
+struct span span_of_range(const struct range_row *range);
 struct span span_of_command(const struct command_row *command); /* it must be timed */
 
 /* Looks up launches' occupancy, in bounded memory. A zeroed one knows none. */

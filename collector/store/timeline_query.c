@@ -105,8 +105,8 @@ bool timeline_read_tile(struct timeline_reader *reader, const struct lane *lane,
 int span_compare(const struct span *a, const struct span *b) {
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
-    if (span_is_call(a) != span_is_call(b))
-        return span_is_call(a) ? 1 : -1;
+    if (span_table(a) != span_table(b))
+        return span_table(a) > span_table(b) ? 1 : -1;
     return (a->id > b->id) - (a->id < b->id);
 }
 

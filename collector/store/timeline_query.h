@@ -28,7 +28,7 @@ bool timeline_read_tile(struct timeline_reader *reader, const struct lane *lane,
                         struct tile_place place, struct tile_cell cells[TILE_CELLS],
                         struct error *error);
 
-/* Spans are ordered by start, then commands before calls, then by id. */
+/* Spans are ordered by start, then by table, then by id. */
 int span_compare(const struct span *a, const struct span *b);
 
 struct span_filter {

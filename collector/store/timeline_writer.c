@@ -1,6 +1,5 @@
 #include "store/timeline_writer.h"
 
-#include "store/scan.h"
 #include "store/timeline_lane.h"
 
 #include <stdlib.h>
@@ -167,6 +166,12 @@ void timeline_writer_add_call(struct timeline_writer *writer, const struct call_
           call->depth, &span);
 }
 
+void timeline_writer_add_range(struct timeline_writer *writer, const struct range_row *range) {
+    struct span span = span_of_range(range);
+    place(writer, (struct track_key){.kind = TRACK_RANGE, .owner_id = range->thread_id},
+          (int)((uint64_t)range->depth % TRACK_MAX_LANES), &span);
+}
+
 static int64_t stand_in_for(struct timeline_writer *writer, int64_t queue_id) {
     const int64_t *known = map_find(&writer->stand_ins, (uint64_t)queue_id);
     if (known)
@@ -308,29 +313,4 @@ bool timeline_writer_finish(struct timeline_writer *writer, struct error *error)
     span_rates_close(&writer->store.rates);
     return span_rates_open(&writer->store.rates, writer->rows, error) &&
            (!writer->store.rates.find || reweigh_queues(writer, error));
-}
-
-static bool rebuild_call(void *writer, const struct call_row *call, struct error *error) {
-    timeline_writer_add_call(writer, call);
-    return report(writer, error);
-}
-
-static bool rebuild_command(void *writer, const struct command_row *command, struct error *error) {
-    timeline_writer_add_command(writer, command);
-    return report(writer, error);
-}
-
-bool timeline_rebuild(struct trace *rows, struct trace *index, const struct progress *progress,
-                      struct error *error) {
-    if (!trace_execute(index, "SAVEPOINT rebuild; DELETE FROM lane; DELETE FROM lane_page", error))
-        return false;
-    struct timeline_writer *writer = timeline_writer_new(rows, index);
-    bool ok = scan_calls(rows, WHOLE_RUN, rebuild_call, writer, progress, error) &&
-              scan_commands(rows, WHOLE_RUN, rebuild_command, writer, progress, error) &&
-              timeline_writer_finish(writer, error);
-    timeline_writer_free(writer);
-    if (ok)
-        return trace_execute(index, "RELEASE rebuild", error);
-    sqlite3_exec(trace_database(index), "ROLLBACK TO rebuild; RELEASE rebuild", NULL, NULL, NULL);
-    return false;
 }

@@ -2,7 +2,6 @@
  * sticks, and timeline_writer_flush reports it. */
 #pragma once
 
-#include "base/progress.h"
 #include "store/timeline.h"
 
 struct timeline_writer;
@@ -17,12 +16,10 @@ void timeline_writer_free(struct timeline_writer *writer); /* accepts NULL */
 void timeline_writer_add_call(struct timeline_writer *writer, const struct call_row *call);
 void timeline_writer_add_command(struct timeline_writer *writer, const struct command_row *command);
 
+void timeline_writer_add_range(struct timeline_writer *writer, const struct range_row *range);
+
 /* Writes out all that was added. */
 bool timeline_writer_flush(struct timeline_writer *writer, struct error *error);
 
 /* Flushes, and adds to the summaries the launches' occupancy, which is not known any earlier. */
 bool timeline_writer_finish(struct timeline_writer *writer, struct error *error);
-
-/* Replaces the index in `index` with one made from the rows of `rows`. `progress` may be NULL. */
-bool timeline_rebuild(struct trace *rows, struct trace *index, const struct progress *progress,
-                      struct error *error);

@@ -170,6 +170,10 @@ struct trace *writer_trace(struct writer *writer) {
     return writer->trace;
 }
 
+struct timeline_writer *writer_timeline(struct writer *writer) {
+    return writer->timeline;
+}
+
 int64_t writer_size_bytes(struct writer *writer) {
     int64_t bytes = 1;
     static const char *const factors[] = {"PRAGMA page_count", "PRAGMA page_size"};

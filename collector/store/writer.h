@@ -28,6 +28,9 @@ void writer_free(struct writer *writer);
 /* The writer's own connection, inside its open transaction. */
 struct trace *writer_trace(struct writer *writer);
 
+/* For the store's own files: what keeps the timeline's index. */
+struct timeline_writer *writer_timeline(struct writer *writer);
+
 /* The size that the file will have once what was written is committed. */
 int64_t writer_size_bytes(struct writer *writer);
 

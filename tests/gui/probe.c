@@ -118,7 +118,7 @@ static void put_document(Document *document) {
     if (document && document->selection) {
         const struct span *span = &selection_subject(document->selection)->span;
         buffer_format(&out, "\"selection\":[\"%s\",%" PRId64 "],",
-                      span_is_call(span) ? "call" : "command", span->id);
+                      (const char *[]){"command", "call", "range"}[span_table(span)], span->id);
     }
     if (document && document->has_range)
         buffer_format(&out, "\"range\":[%" PRId64 ",%" PRId64 "],", document->range.from_ns,

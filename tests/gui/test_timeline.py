@@ -201,6 +201,36 @@ def test_one_long_kernel_in_a_crowd_can_be_seen_and_clicked(launch, tmp_path):
     selects(viewer, "command", 7000)
 
 
+def test_named_ranges_nest_above_their_thread(launch, tmp_path):
+    with TraceBuilder(tmp_path / "phases.clprof", end_ns=100 * MS) as run:
+        run.call("clFlush", 0, MS)
+        for name, depth, start_ns, end_ns in [
+            ("solve", 0, MS, None),
+            ("step", 1, 20 * MS, 45 * MS),
+        ]:
+            times = dict(start_ns=start_ns, end_ns=end_ns)
+            run.add("phase", thread_id=1, name_id=run.name(name), depth=depth, **times)
+    viewer = launch(run.path)
+    state = viewer.until(lambda state: state.timeline)
+    assert state.rows == ["Host", "Ranges", "app"]
+    viewer.click(*state.point("Ranges", 80 * MS))
+    assert selects(viewer, "range", 1).after("Duration") == "never ended"
+    viewer.click(*state.point("Ranges", 30 * MS, lane=1))
+    assert selects(viewer, "range", 2).after("Duration") == "25.0 ms"
+    viewer.keys("m")
+    viewer.until(lambda state: state.range == [20 * MS, 45 * MS])
+
+
+def test_ranks_are_in_order(launch, tmp_path):
+    with TraceBuilder(tmp_path / "ranks.clprof", end_ns=MS) as run:
+        for rank in (2, 0, 1):
+            process = run.add("process", pid=10 - rank, rank=rank, command="./app")
+            thread = run.add("thread", process_id=process, tid=10 - rank, name="main")
+            run.call("clFlush", 0, MS, thread_id=thread)
+    state = launch(run.path).until(lambda state: state.timeline)
+    assert state.rows[::3] == ["Rank 0", "Rank 1", "Rank 2"]
+
+
 def test_each_process_has_its_tracks_and_a_hung_call_lasts_until_its_end(launch, tmp_path):
     with TraceBuilder(tmp_path / "tree.clprof", end_ns=100 * MS) as run:
         child = run.add("process", pid=4001, command="/bin/child -x", start_ns=0, end_ns=60 * MS)

@@ -1,7 +1,9 @@
 /* The timeline's index agrees with the rows that it was made from. */
 #include "unit/unit.h"
 
+#include "store/objects.h"
 #include "store/timeline_query.h"
+#include "store/timeline_rebuild.h"
 #include "store/timeline_writer.h"
 #include "store/writer.h"
 
@@ -394,6 +396,20 @@ TEST(commands_that_arrive_out_of_order_share_a_lane_unless_they_overlap) {
     end(&run);
 }
 
+TEST(a_range_has_the_lane_of_its_depth) {
+    struct run run;
+    begin(&run);
+    objects_add_range(run.writer, &(struct range_row){2, 1, 8, 1, 30, 40});
+    objects_add_range(run.writer, &(struct range_row){1, 1, 7, 0, 10, 90});
+    finish(&run);
+    assert_int_equal(run.lanes.count, 2);
+    for (int depth = 0; depth < 2; depth++) {
+        assert_int_equal(run.lanes.items[depth].track.kind, TRACK_RANGE);
+        assert_int_equal(run.lanes.items[depth].busy_ns, depth ? 10 : 80);
+    }
+    end(&run);
+}
+
 TEST(overlaps_past_the_limit_are_left_out_and_the_trace_says_so) {
     struct run run;
     begin(&run);
@@ -472,6 +488,7 @@ int main(void) {
         cmocka_unit_test(a_reader_sees_all_that_was_committed),
         cmocka_unit_test(threads_that_come_back_after_ten_thousand_others_keep_their_lane),
         cmocka_unit_test(commands_that_arrive_out_of_order_share_a_lane_unless_they_overlap),
+        cmocka_unit_test(a_range_has_the_lane_of_its_depth),
         cmocka_unit_test(overlaps_past_the_limit_are_left_out_and_the_trace_says_so),
         cmocka_unit_test(the_index_can_be_rebuilt_from_the_rows),
         cmocka_unit_test(damaged_pages_give_an_error_or_sound_spans),

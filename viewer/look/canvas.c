@@ -9,11 +9,37 @@ struct canvas canvas_new(int width, int height, int scale) {
         g_new(rgb, (size_t)width * (size_t)height), width, height, scale, 0, height};
 }
 
-GdkTexture *canvas_finish(struct canvas *canvas) {
+void canvas_paint(struct canvas *canvas, cairo_t *cairo, cairo_format_t format, int x) {
+    static const cairo_user_data_key_t pixels_key, surface_key;
+    cairo_surface_t *surface =
+        cairo_image_surface_create_for_data((unsigned char *)canvas->pixels, format, canvas->width,
+                                            canvas->height, canvas->width * (int)sizeof(rgb));
+    cairo_surface_set_user_data(surface, &pixels_key, g_steal_pointer(&canvas->pixels), g_free);
+    cairo_surface_set_device_scale(surface, canvas->scale, canvas->scale);
+    cairo_set_source_surface(cairo, surface, x, 0);
+    cairo_paint(cairo);
+    /* The target only records. It would copy the pixels if their surface went before it. */
+    cairo_surface_set_user_data(cairo_get_target(cairo), &surface_key, surface,
+                                (cairo_destroy_func_t)cairo_surface_destroy);
+}
+
+void canvas_show(struct canvas *canvas, GtkWidget *widget, GtkSnapshot *snapshot, int x) {
+    graphene_rect_t bounds =
+        GRAPHENE_RECT_INIT((float)x, 0, (float)canvas->width / (float)canvas->scale,
+                           (float)canvas->height / (float)canvas->scale);
+    /* GTK 4.8's cairo renderer passes each pixel of a texture through floats, for 10 ms a frame. */
+    if (GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(gtk_widget_get_native(widget)))) {
+        cairo_t *cairo = gtk_snapshot_append_cairo(snapshot, &bounds);
+        canvas_paint(canvas, cairo, CAIRO_FORMAT_RGB24, x);
+        cairo_destroy(cairo);
+        return;
+    }
     size_t stride = (size_t)canvas->width * sizeof(rgb);
     g_autoptr(GBytes) bytes =
         g_bytes_new_take(g_steal_pointer(&canvas->pixels), stride * (size_t)canvas->height);
-    return gdk_memory_texture_new(canvas->width, canvas->height, GDK_MEMORY_DEFAULT, bytes, stride);
+    g_autoptr(GdkTexture) texture =
+        gdk_memory_texture_new(canvas->width, canvas->height, GDK_MEMORY_DEFAULT, bytes, stride);
+    gtk_snapshot_append_texture(snapshot, texture, &bounds);
 }
 
 static rgb *line_at(const struct canvas *canvas, int y) {

@@ -14,8 +14,9 @@ struct canvas {
 /* The size is in logical pixels. The pixels start undefined. */
 struct canvas canvas_new(int width, int height, int scale);
 
-/* Takes the canvas's pixels. */
-GdkTexture *canvas_finish(struct canvas *canvas);
+/* Both take the canvas's pixels. */
+void canvas_show(struct canvas *canvas, GtkWidget *widget, GtkSnapshot *snapshot, int x);
+void canvas_paint(struct canvas *canvas, cairo_t *cairo, cairo_format_t format, int x);
 
 /* All of these leave out `right` and `bottom`, and clip. */
 void canvas_fill(struct canvas *canvas, int left, int top, int right, int bottom, rgb color);

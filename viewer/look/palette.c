@@ -1,6 +1,7 @@
 #include "look/palette.h"
 
 #include "analysis/transfer.h"
+#include "look/format.h"
 
 #include <adwaita.h>
 
@@ -53,6 +54,9 @@ void rgb_set_source(cairo_t *cairo, rgb color, double alpha) {
 struct span_choice palette_choose(const struct outline *outline, const struct span *span) {
     static const enum pattern by_direction[DIRECTION_COUNT] = {
         PATTERN_CROSSED, PATTERN_RISING, PATTERN_FALLING, PATTERN_CROSSED, PATTERN_CROSSED};
+    if (span_table(span) == TABLE_RANGE)
+        return (struct span_choice){
+            PALETTE_COLOR(kernels[outline_kernel_hue(outline, span->name_id)]), PATTERN_HOLLOW};
     if (span->style & SPAN_FLAGS)
         return (struct span_choice){PALETTE_COLOR(failure), PATTERN_CROSSED};
     switch (span_class(span)) {
@@ -81,11 +85,18 @@ struct span_paint palette_paint(const struct palette *palette, const struct outl
     return (struct span_paint){palette_get(palette, choice.color), choice.pattern};
 }
 
+struct unit_text span_describe_length(const struct span *span) {
+    if (!(span->style & SPAN_ENDLESS))
+        return format_duration(span_length_ns(span));
+    return span_table(span) == TABLE_CALL ? (struct unit_text){"never returned"}
+                                          : (struct unit_text){"never ended"};
+}
+
 char *span_describe_kind(const struct span *span) {
     static const char *const titles[SPAN_CLASS_COUNT] = {
-        "Kernel",    "Transfer",        "Fill",    "Map",  "Unmap",
-        "Migration", "Synchronisation", "Command", "Call", "Blocking call"};
-    if (span->style & SPAN_FLAGS)
+        "Kernel",          "Transfer", "Fill", "Map",           "Unmap",      "Migration",
+        "Synchronisation", "Command",  "Call", "Blocking call", "Named range"};
+    if (span->style & SPAN_FLAGS && span_table(span) == TABLE_CALL)
         return g_strdup(span->style & SPAN_FAILED ? "Failed call" : "Call that never returned");
     if (span_direction(span) == DIRECTION_NONE)
         return g_strdup(titles[span_class(span)]);

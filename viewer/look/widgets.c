@@ -88,20 +88,11 @@ static void draw_swatch(GtkDrawingArea *area, cairo_t *cairo, int width, int hei
     const struct swatch *swatch = context;
     struct palette palette = palette_of(GTK_WIDGET(area));
     struct canvas canvas = canvas_new(width, height, gtk_widget_get_scale_factor(GTK_WIDGET(area)));
-    cairo_surface_t *surface = cairo_image_surface_create_for_data(
-        (unsigned char *)canvas.pixels, CAIRO_FORMAT_ARGB32, canvas.width, canvas.height,
-        canvas.width * (int)sizeof(rgb));
-    static const cairo_user_data_key_t pixels_key;
-    cairo_surface_set_user_data(surface, &pixels_key, canvas.pixels, g_free);
     canvas_fill(&canvas, 0, 0, canvas.width, canvas.height, 0);
     canvas_span(&canvas, &palette,
                 (struct span_paint){palette_get(&palette, swatch->color), swatch->pattern}, 1,
                 (GdkRectangle){0, 0, canvas.width, canvas.height});
-    cairo_surface_mark_dirty(surface);
-    cairo_surface_set_device_scale(surface, canvas.scale, canvas.scale);
-    cairo_set_source_surface(cairo, surface, 0, 0);
-    cairo_paint(cairo);
-    cairo_surface_destroy(surface);
+    canvas_paint(&canvas, cairo, CAIRO_FORMAT_ARGB32, 0);
 }
 
 GtkWidget *swatch_new(palette_color color, enum pattern pattern) {

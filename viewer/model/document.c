@@ -191,8 +191,9 @@ bool document_is_busy(Document *document) {
 struct select_job {
     struct job job;
     struct outline *outline;
-    struct seek *seek; /* or NULL, to select `span` itself */
+    struct seek *seek; /* from `span`; or NULL, to select the row of `table` with its id */
     struct span span;
+    enum span_table table;
     unsigned also;
     struct selection *selection;
 };
@@ -237,7 +238,8 @@ static bool run_select(struct job *job, struct source *source) {
         return false;
     if (is_found)
         select->selection =
-            selection_load(source, select->outline, span_is_call(span), span->id, &job->error);
+            selection_load(source, select->outline, seek ? span_table(span) : select->table,
+                           span->id, &job->error);
     return !is_found || select->selection;
 }
 
@@ -255,13 +257,15 @@ static void finish_select(struct job *job) {
     start_next_seek(document);
 }
 
-static void submit_select(Document *document, struct seek *seek, struct span span, unsigned also) {
+static void submit_select(Document *document, struct seek *seek, struct span span,
+                          enum span_table table, unsigned also) {
     static const struct job_type type = {sizeof(struct select_job), run_select, finish_select,
                                          clear_select, true};
     struct select_job *select = job_new(&type, document);
     select->outline = outline_ref(document->outline);
     select->seek = seek;
     select->span = span;
+    select->table = table;
     select->also = also;
     document->selection_job = worker_submit(document->quick, select);
 }
@@ -273,7 +277,7 @@ static void start_next_seek(Document *document) {
     struct span from = {.start_ns = seek->time_ns};
     if (seek->from_selection && document->selection)
         from = selection_subject(document->selection)->span;
-    submit_select(document, seek, from, CHANGE_REVEAL);
+    submit_select(document, seek, from, span_table(&from), CHANGE_REVEAL);
 }
 
 static void stop_selecting(Document *document) {
@@ -288,10 +292,9 @@ void document_seek(Document *document, struct seek seek) {
     start_next_seek(document);
 }
 
-void document_select(Document *document, bool is_call, int64_t id, enum change also) {
+void document_select(Document *document, enum span_table table, int64_t id, enum change also) {
     stop_selecting(document);
-    submit_select(document, NULL,
-                  (struct span){.id = id, .style = is_call ? SPAN_CALL : KIND_KERNEL}, also);
+    submit_select(document, NULL, (struct span){.id = id}, table, also);
 }
 
 void document_clear_selection(Document *document) {
@@ -303,7 +306,7 @@ void document_clear_selection(Document *document) {
 void document_go_to(Document *document, struct place place) {
     document->place = place;
     if (place.command_id || place.call_id)
-        document_select(document, place.call_id != 0,
+        document_select(document, place.call_id ? TABLE_CALL : TABLE_COMMAND,
                         place.call_id ? place.call_id : place.command_id, CHANGE_PLACE);
     else if (place.has_time)
         announce(document, CHANGE_PLACE);

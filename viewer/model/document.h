@@ -65,7 +65,7 @@ bool document_is_busy(Document *document);
 void document_set_range(Document *document, const struct time_range *range); /* NULL clears it */
 
 /* `also` is added to the change that announces the selection. */
-void document_select(Document *document, bool is_call, int64_t id, enum change also);
+void document_select(Document *document, enum span_table table, int64_t id, enum change also);
 void document_clear_selection(Document *document);
 void document_go_to(Document *document, struct place place);
 

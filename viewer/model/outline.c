@@ -10,7 +10,7 @@ static void clear_outline(void *data) {
     struct outline *outline = data;
     catalog_free(outline->catalog);
     free(outline->lanes.items);
-    free(outline->endless_calls.items);
+    free(outline->endless.items);
     map_free(&outline->kernel_hues);
 }
 
@@ -54,8 +54,7 @@ static void measure(struct outline *outline) {
     range->to_ns = MAX(range->to_ns, range->from_ns + 1);
 }
 
-static bool find_endless_calls(struct outline *outline, struct source *source,
-                               struct error *error) {
+static bool find_endless(struct outline *outline, struct source *source, struct error *error) {
     for (size_t i = 0; i < outline->lanes.count; i++) {
         const struct lane *lane = &outline->lanes.items[i];
         if (!(lane->styles & SPAN_ENDLESS << LANE_FLAGS_SHIFT))
@@ -70,7 +69,7 @@ static bool find_endless_calls(struct outline *outline, struct source *source,
         if (last.end_ns < last.start_ns || last.end_ns > outline->range.to_ns)
             last.end_ns = outline->range.to_ns;
         if (is_found && last.start_ns <= last.end_ns)
-            *ARRAY_PUSH(outline->endless_calls) = (struct endless_call){lane->id, last};
+            *ARRAY_PUSH(outline->endless) = (struct endless_span){lane->id, last};
     }
     return true;
 }
@@ -114,7 +113,7 @@ struct outline *outline_load(struct source *source, bool must_reindex,
     if (outline->catalog) {
         measure(outline);
         choose_hues(outline);
-        if (find_endless_calls(outline, source, error))
+        if (find_endless(outline, source, error))
             return outline;
     }
     outline_unref(outline);

@@ -7,8 +7,8 @@
 
 enum { KERNEL_HUES = 12 };
 
-/* A call that never returned. */
-struct endless_call {
+/* A call or a range that never ended. */
+struct endless_span {
     int64_t lane_id;
     struct span span; /* up to the end of its process */
 };
@@ -16,7 +16,7 @@ struct endless_call {
 struct outline {
     struct catalog *catalog;
     lane_array lanes;
-    ARRAY(struct endless_call) endless_calls;
+    ARRAY(struct endless_span) endless;
     struct time_range range; /* holds every span, and has a length */
     int64_t span_count;      /* over all lanes */
     bool is_live;

@@ -55,15 +55,28 @@ static void add_fact(void *facts, const struct detail *detail) {
     buffer_free(&value);
 }
 
+/* For a call or a range. One that never ended is given the length that the timeline draws. */
+static bool locate_on_thread(const struct loading *loading, enum track_kind kind, int64_t thread_id,
+                             struct span span, struct located *located, struct error *error) {
+    *located = (struct located){span, true, {0}};
+    for (size_t i = 0; i < loading->outline->endless.count; i++)
+        if (span_compare(&loading->outline->endless.items[i].span, &span) == 0)
+            located->span = loading->outline->endless.items[i].span;
+    return locate(loading, (struct track_key){.kind = kind, .owner_id = thread_id}, located, error);
+}
+
+static bool load_range(struct loading *loading, int64_t id, struct error *error) {
+    struct range_row range;
+    return links_range(loading->source->trace, id, &range, error) &&
+           (range.id == 0 ||
+            locate_on_thread(loading, TRACK_RANGE, range.thread_id, span_of_range(&range),
+                             &loading->selection->range, error));
+}
+
 static bool visit_call(void *context, const struct call_row *call, struct error *error) {
     struct loading *loading = context;
-    struct located *located = &loading->selection->call;
-    *located = (struct located){span_of_call(call), true, {0}};
-    for (size_t i = 0; i < loading->outline->endless_calls.count; i++)
-        if (loading->outline->endless_calls.items[i].span.id == call->id)
-            located->span = loading->outline->endless_calls.items[i].span;
-    return locate(loading, (struct track_key){.kind = TRACK_THREAD, .owner_id = call->thread_id},
-                  located, error) &&
+    return locate_on_thread(loading, TRACK_THREAD, call->thread_id, span_of_call(call),
+                            &loading->selection->call, error) &&
            details_of_call(loading->details, call, add_fact, loading->selection->call_facts, error);
 }
 
@@ -108,7 +121,9 @@ static bool load_command(struct loading *loading, int64_t id, struct error *erro
 
 static bool load(struct loading *loading, int64_t id, struct error *error) {
     struct trace *trace = loading->source->trace;
-    if (!loading->selection->is_call)
+    if (loading->selection->picked == TABLE_RANGE)
+        return load_range(loading, id, error);
+    if (loading->selection->picked == TABLE_COMMAND)
         return load_command(loading, id, error) &&
                scan_one_call(trace, loading->call_id, visit_call, loading, error);
     int64_t command_id = 0;
@@ -129,10 +144,10 @@ static GArray *facts_new(void) {
     return facts;
 }
 
-struct selection *selection_load(struct source *source, const struct outline *outline, bool is_call,
-                                 int64_t id, struct error *error) {
+struct selection *selection_load(struct source *source, const struct outline *outline,
+                                 enum span_table table, int64_t id, struct error *error) {
     struct selection *selection = g_new(struct selection, 1);
-    *selection = (struct selection){.is_call = is_call,
+    *selection = (struct selection){.picked = table,
                                     .queued_ns = UNKNOWN,
                                     .waits = g_array_new(false, false, sizeof(struct located)),
                                     .call_facts = facts_new(),
@@ -159,6 +174,8 @@ void selection_free(struct selection *selection) {
 }
 
 const struct located *selection_subject(const struct selection *selection) {
-    return selection->is_call || !selection->command.is_timed ? &selection->call
-                                                              : &selection->command;
+    if (selection->picked == TABLE_RANGE)
+        return &selection->range;
+    return selection->picked == TABLE_CALL || !selection->command.is_timed ? &selection->call
+                                                                           : &selection->command;
 }

@@ -1,9 +1,10 @@
-/* A selected call or command, with its other half, what it waited for, and its details. */
+/* What is selected, with its details: a range; or a call and its command, and what that waited for.
+ */
 #pragma once
 
 #include "model/outline.h"
 
-/* A call or a command, and where the timeline has it. */
+/* A span, and where the timeline has it. */
 struct located {
     struct span span; /* its id is 0 if there is none */
     bool is_timed;
@@ -15,8 +16,8 @@ struct fact {
 };
 
 struct selection {
-    bool is_call; /* which of the two was picked */
-    struct located call, command;
+    enum span_table picked;
+    struct located call, command, range;
     int64_t queued_ns; /* of the command; may be UNKNOWN */
     int64_t device_id; /* likewise; may be 0 */
     char *advice;      /* on a launch's occupancy; may be NULL */
@@ -24,8 +25,8 @@ struct selection {
     GArray *call_facts, *command_facts;
 };
 
-struct selection *selection_load(struct source *source, const struct outline *outline, bool is_call,
-                                 int64_t id, struct error *error);
+struct selection *selection_load(struct source *source, const struct outline *outline,
+                                 enum span_table table, int64_t id, struct error *error);
 void selection_free(struct selection *selection); /* accepts NULL */
 
 /* What was picked; but its call, if that is a command with no times. */

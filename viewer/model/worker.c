@@ -1,6 +1,6 @@
 #include "model/worker.h"
 
-#include "store/timeline_writer.h"
+#include "store/timeline_rebuild.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +101,7 @@ static bool open_source(struct worker *worker, struct error *error) {
     if (!trace)
         return false;
     sqlite3_progress_handler(trace_database(trace), STEPS_BETWEEN_CHECKS, should_interrupt, worker);
+    sqlite3_exec(trace_database(trace), "PRAGMA cache_size = -24000", NULL, NULL, NULL);
     char *state = trace_meta_text(trace, "state");
     worker->source.is_live = state && strcmp(state, "recording") == 0;
     free(state);

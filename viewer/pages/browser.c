@@ -291,7 +291,7 @@ static void on_activate(struct browser *browser, guint position) {
         document_go_to(browser->document, item->row->place);
 }
 
-static void on_locate(struct browser *browser) {
+void browser_locate(struct browser *browser) {
     on_activate(browser, first_selected(browser));
 }
 
@@ -414,7 +414,8 @@ struct browser *browser_new(Document *document, const struct browser_tab *tabs,
     add_tabs(browser, built(builder, "tabs"));
     g_signal_connect_swapped(browser->root, "unrealize", G_CALLBACK(on_destroy), browser);
     g_signal_connect_swapped(browser->view, "activate", G_CALLBACK(on_activate), browser);
-    g_signal_connect_swapped(browser->locate_button, "clicked", G_CALLBACK(on_locate), browser);
+    g_signal_connect_swapped(browser->locate_button, "clicked", G_CALLBACK(browser_locate),
+                             browser);
     g_signal_connect_swapped(built(builder, "copy"), "clicked", G_CALLBACK(on_copy_all), browser);
     g_signal_connect_swapped(built(builder, "keys"), "key-pressed", G_CALLBACK(on_key), browser);
     g_object_connect(browser->filter_entry, "swapped-signal::changed", on_filter, browser,

@@ -26,6 +26,7 @@ struct browser *browser_new(Document *document, const struct browser_tab *tabs,
 GtkWidget *browser_widget(struct browser *browser);
 
 void browser_show(struct browser *browser, struct report *report);
+void browser_locate(struct browser *browser); /* goes to the selected row's place */
 void browser_focus_filter(void *browser);
 void browser_focus_table(void *context);
 

@@ -25,7 +25,9 @@ struct pen {
 
 static struct unit_text tick_text(enum chart_unit unit, double value, double step) {
     struct unit_text text = format_round(unit == UNIT_SHARE ? value * 100 : value);
-    if (unit == UNIT_DURATION)
+    if (unit == UNIT_DURATION && value < 1)
+        g_strlcat(text.text, " ns", sizeof text.text);
+    else if (unit == UNIT_DURATION)
         return format_moment(llround(value), llround(value), MAX(llround(step), 1));
     if (unit == UNIT_BYTES) {
         static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -38,6 +40,7 @@ static struct unit_text tick_text(enum chart_unit unit, double value, double ste
     g_strlcat(text.text,
               unit == UNIT_SHARE       ? "%"
               : unit == UNIT_BANDWIDTH ? " GB/s"
+              : unit == UNIT_FACTOR    ? "×"
                                        : "",
               sizeof text.text);
     return text;
@@ -144,7 +147,7 @@ static void draw_axes(const struct pen *pen, struct plot *plot) {
     draw_rule(pen, plot->left, plot->bottom, plot->right - plot->left, 1, 0.3);
 }
 
-static void draw_shape(cairo_t *cairo, int shape, double x, double y) {
+static void draw_shape(cairo_t *cairo, int shape, double x, double y, double size) {
     static const struct {
         int corners;
         double turn, radius;
@@ -152,8 +155,8 @@ static void draw_shape(cairo_t *cairo, int shape, double x, double y) {
         {24, 0, 4.5}, {3, -G_PI / 2, 6.5}, {4, G_PI / 4, 6}, {3, G_PI / 2, 6.5}, {4, 0, 6}};
     for (int i = 0; i < polygons[shape].corners; i++) {
         double angle = polygons[shape].turn + 2 * G_PI * i / polygons[shape].corners;
-        cairo_line_to(cairo, x + polygons[shape].radius * cos(angle),
-                      y + polygons[shape].radius * sin(angle));
+        cairo_line_to(cairo, x + size * polygons[shape].radius * cos(angle),
+                      y + size * polygons[shape].radius * sin(angle));
     }
     cairo_fill(cairo);
 }
@@ -198,7 +201,10 @@ static void draw_line(cairo_t *cairo, const struct plot *plot, const struct char
             cairo_line_to(cairo, x_of(plot, point->x), y_of(plot, point->y));
             cairo_stroke(cairo);
         }
-        draw_shape(cairo, series->shape, round(x_of(plot, point->x)), round(y_of(plot, point->y)));
+        draw_shape(cairo, series->shape, round(x_of(plot, point->x)), round(y_of(plot, point->y)),
+                   series->points.count > 24  ? 0.5
+                   : series->points.count > 8 ? 0.8
+                                              : 1);
     }
 }
 
@@ -222,7 +228,7 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
             draw_rule(pen, x, y, 1, 3, 0.6);
         if (marker->y >= 0) {
             rgb_set_source(pen->cairo, pen->palette.ink, 1);
-            draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)));
+            draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)), 1);
         }
         int width = draw_text(pen, marker->label, FONT_SMALL, 0, 0, 0, 0);
         double left = fmin(fmax(x - width / 2.0, MARGIN), plot->right - width);
@@ -232,17 +238,28 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
     }
 }
 
-static void draw_legend(const struct pen *pen, const struct plot *plot, double from_x) {
-    double right = plot->right;
-    for (size_t i = plot->chart.series.count; i-- > 0 && right > from_x + 150;) {
+/* In as many lines as it takes, from beside the title. Returns the height that they add. */
+static int draw_legend(const struct pen *pen, const struct plot *plot, double from_x) {
+    enum { LINE_HEIGHT = 18, MAX_LINES = 4 };
+    double x = from_x;
+    int line = 0;
+    for (size_t i = 0; i < plot->chart.series.count; i++) {
         const struct chart_series *series = &plot->chart.series.items[i];
         if (!series->label)
             continue;
-        right -= draw_text(pen, series->label, FONT_SMALL, 0.9, right, MARGIN + 6, 1) + 11;
+        int width = draw_text(pen, series->label, FONT_SMALL, 0, 0, 0, 0);
+        if (x > from_x && x + width + 12 > plot->right) {
+            if (line == MAX_LINES - 1)
+                break;
+            line++;
+            x = from_x;
+        }
         rgb_set_source(pen->cairo, palette_get(&pen->palette, series->color), 1);
-        draw_shape(pen->cairo, series->shape, right, MARGIN + 6);
-        right -= 22;
+        draw_shape(pen->cairo, series->shape, x, MARGIN + 6 + line * LINE_HEIGHT, 0.9);
+        draw_text(pen, series->label, FONT_SMALL, 0.9, x + 11, MARGIN + 6 + line * LINE_HEIGHT, 0);
+        x += width + 34;
     }
+    return line * LINE_HEIGHT;
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *context) {
@@ -256,14 +273,14 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
                   height / 2.0, 0.5);
         return;
     }
-    plot->top = TITLE_HEIGHT + (chart->markers.count ? 12 : 0);
-    plot->bottom = fmax(height - AXIS_HEIGHT, plot->top + 1);
     plot->right = width - MARGIN - 6;
+    plot->top = TITLE_HEIGHT + (chart->markers.count ? 12 : 0) +
+                draw_legend(&pen, plot, MARGIN + title_width + 36);
+    plot->bottom = fmax(height - AXIS_HEIGHT, plot->top + 1);
     draw_axes(&pen, plot);
     for (size_t i = 0; i < chart->series.count; i++)
         draw_series(&pen, plot, &chart->series.items[i]);
     draw_markers(&pen, plot);
-    draw_legend(&pen, plot, MARGIN + title_width);
 }
 
 static const struct chart_point *point_at(const struct plot *plot, double x, double y) {
@@ -297,6 +314,22 @@ static void on_click(struct plot *plot, int count G_GNUC_UNUSED, double x, doubl
     const struct chart_point *point = point_at(plot, x, y);
     if (point)
         document_go_to(plot->document, point->place);
+}
+
+static void widen(struct chart_axis *axis, double value, double margin) {
+    axis->least = axis->is_logarithmic ? fmin(axis->least, value / margin) : 0;
+    axis->most = fmax(axis->most, value * (axis->is_logarithmic ? margin : 1.15));
+}
+
+void chart_fit_axes(struct chart *chart, double margin) {
+    chart->x.least = chart->y.least = INFINITY;
+    chart->x.most = chart->y.most = 0;
+    for (size_t i = 0; i < chart->series.count; i++) {
+        for (size_t j = 0; j < chart->series.items[i].points.count; j++) {
+            widen(&chart->x, chart->series.items[i].points.items[j].x, margin);
+            widen(&chart->y, chart->series.items[i].points.items[j].y, margin);
+        }
+    }
 }
 
 static void clear_chart(struct chart *chart) {

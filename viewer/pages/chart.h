@@ -4,7 +4,7 @@
 #include "look/palette.h"
 #include "model/document.h"
 
-enum chart_unit { UNIT_NUMBER, UNIT_DURATION, UNIT_BYTES, UNIT_SHARE, UNIT_BANDWIDTH };
+enum chart_unit { UNIT_NUMBER, UNIT_DURATION, UNIT_BYTES, UNIT_SHARE, UNIT_BANDWIDTH, UNIT_FACTOR };
 
 struct chart_axis {
     enum chart_unit unit;
@@ -41,6 +41,10 @@ struct chart {
     ARRAY(struct chart_series) series;
     ARRAY(struct chart_marker) markers;
 };
+
+/* Sets both axes to hold the points, which must be above 0. A logarithmic one gets this factor to
+ * spare at each end; an even one starts at 0. */
+void chart_fit_axes(struct chart *chart, double margin);
 
 GtkWidget *chart_widget_new(Document *document);
 

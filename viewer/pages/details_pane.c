@@ -69,7 +69,7 @@ static char *name_of(const struct pane *pane, const struct span *span) {
 
 static void on_link(GtkButton *button, struct pane *pane) {
     const struct span *span = g_object_get_data(G_OBJECT(button), "span");
-    document_select(pane->document, span_is_call(span), span->id, CHANGE_REVEAL);
+    document_select(pane->document, span_table(span), span->id, CHANGE_REVEAL);
     gtk_widget_activate_action(GTK_WIDGET(button), "page.focus", NULL);
 }
 
@@ -87,6 +87,11 @@ static GtkWidget *link_new(struct pane *pane, const char *prefix, const struct s
 
 static struct unit_text exact_time(int64_t ns) {
     return format_moment(ns, ns, 1);
+}
+
+static void add_times(struct group *group, const struct span *span) {
+    add_fact(group, "Start", exact_time(span->start_ns).text);
+    add_fact(group, "Duration", span_describe_length(span).text);
 }
 
 static void add_command(struct pane *pane, const struct selection *selection, bool is_subject) {
@@ -108,10 +113,7 @@ static void add_call(struct pane *pane, const struct selection *selection, bool 
         return;
     struct group group =
         add_group(pane, is_subject ? gtk_label_new("Call") : link_new(pane, "Enqueued by ", span));
-    add_fact(&group, "Start", exact_time(span->start_ns).text);
-    add_fact(&group, "Duration",
-             span->style & SPAN_ENDLESS ? "never returned"
-                                        : format_duration(span_length_ns(span)).text);
+    add_times(&group, span);
     add_facts(&group, selection->call_facts);
 }
 
@@ -147,6 +149,12 @@ static void show_selection(struct pane *pane, const struct selection *selection)
         g_object_set(advice, "hexpand", true, "xalign", 1.0, "max-width-chars", 1, "tooltip-text",
                      selection->advice, NULL);
         gtk_box_append(pane->title, advice);
+    }
+    if (selection->picked == TABLE_RANGE) {
+        struct group group = add_group(pane, gtk_label_new("Range"));
+        add_times(&group, &subject->span);
+        add_pair(&group, firm_label("M", "key"),
+                 firm_label("Limit the figures to this range", NULL));
     }
     if (is_call)
         add_call(pane, selection, true);
@@ -214,7 +222,7 @@ static void show_help(struct pane *pane) {
         {NULL, "Build", PALETTE_COLOR(roles[ROLE_BUILD]), PATTERN_SOLID},
         {NULL, "Allocate", PALETTE_COLOR(roles[ROLE_ALLOCATE]), PATTERN_SOLID},
         {NULL, "Other", PALETTE_COLOR(roles[ROLE_OTHER]), PATTERN_SOLID},
-        {NULL, "Failed", PALETTE_COLOR(failure), PATTERN_CROSSED},
+        {NULL, "Failed or never returned", PALETTE_COLOR(failure), PATTERN_CROSSED},
     };
     static const char *const keys[][2] = {
         {"W  S", "Zoom in and out, as does Ctrl+wheel"},

@@ -47,8 +47,7 @@ static int compare_points(const void *left, const void *right) {
     return (a->x > b->x) - (a->x < b->x);
 }
 
-static void add_point(struct chart *chart, struct chart_series *line,
-                      const struct transfer_statistics *transfers) {
+static void add_point(struct chart_series *line, const struct transfer_statistics *transfers) {
     double bytes = fmax((double)transfers->timed_bytes / (double)transfers->timed_count, 1);
     double gb_per_s = bandwidth_gb_per_s(transfers->timed_bytes, transfers->total_ns);
     *ARRAY_PUSH(line->points) = (struct chart_point){
@@ -57,10 +56,6 @@ static void add_point(struct chart *chart, struct chart_series *line,
                         units_count(transfers->timed_count).text, format_bytes(bytes).text,
                         format_bandwidth(gb_per_s).text),
         (struct place){.command_id = MAX(transfers->longest_command_id, 0)}};
-    chart->x.least = fmin(chart->x.least, bytes / 3);
-    chart->x.most = fmax(chart->x.most, bytes * 3);
-    chart->y.least = fmin(chart->y.least, gb_per_s);
-    chart->y.most = fmax(chart->y.most, gb_per_s);
 }
 
 static void refresh(void *context, struct report *report) {
@@ -68,8 +63,8 @@ static void refresh(void *context, struct report *report) {
     const struct statistics *statistics = &report->analysis->statistics;
     struct chart chart = {.title = "Bandwidth by transfer size",
                           .empty = "No timed transfer moved any data.",
-                          .x = {UNIT_BYTES, true, INFINITY, 0},
-                          .y = {UNIT_BANDWIDTH, false, INFINITY, 0}};
+                          .x = {.unit = UNIT_BYTES, .is_logarithmic = true},
+                          .y = {.unit = UNIT_BANDWIDTH, .is_logarithmic = true}};
     struct map lines = MAP_OF(size_t);
     for (size_t i = 0; i < statistics->transfers.count; i++) {
         const struct transfer_statistics *transfers = &statistics->transfers.items[i];
@@ -82,17 +77,16 @@ static void refresh(void *context, struct report *report) {
             *ARRAY_PUSH(chart.series) = line_for(report->analysis, transfers);
             chart.series.items[*line].shape = (int)(*line % CHART_SHAPES);
         }
-        add_point(&chart, &chart.series.items[*line], transfers);
+        add_point(&chart.series.items[*line], transfers);
     }
     map_free(&lines);
     for (size_t i = 0; i < chart.series.count; i++)
         qsort(chart.series.items[i].points.items, chart.series.items[i].points.count,
               sizeof(struct chart_point), compare_points);
-    /* A copy within a GPU is so much faster that on an even scale it would flatten the rest. */
+    /* An even scale reads better, unless a copy within a GPU would flatten the rest on it. */
+    chart_fit_axes(&chart, 1);
     chart.y.is_logarithmic = chart.y.most > 30 * chart.y.least;
-    chart.x.least = fmax(chart.x.least, 1);
-    chart.y.least = chart.y.is_logarithmic ? chart.y.least / 2 : 0;
-    chart.y.most *= chart.y.is_logarithmic ? 2 : 1.15;
+    chart_fit_axes(&chart, 2);
     chart_widget_show(page->chart, &chart);
     browser_show(page->browser, report);
 }

@@ -106,7 +106,7 @@ static void click(TimelineView *view, double x, double y) {
         if (y >= OVERVIEW_HEIGHT)
             document_set_range(view->document, NULL);
     } else if (pick_span(view, x, y, &span, &crowd)) {
-        document_select(view->document, span_is_call(&span), span.id, 0);
+        document_select(view->document, span_table(&span), span.id, 0);
     } else if (row && (x < HEADER_WIDTH || row->type == ROW_GROUP)) {
         view->cursor_key = row->key;
         if (x > HEADER_WIDTH - PIN_WIDTH && row->type != ROW_GROUP)

@@ -133,10 +133,11 @@ static void mark_range(TimelineView *view) {
 /* From a call to its command, or back. */
 static void cross_over(TimelineView *view) {
     const struct selection *selection = view->document->selection;
-    if (selection && selection->call.is_timed && selection->command.is_timed)
-        document_select(view->document, !selection->is_call,
-                        (selection->is_call ? selection->command : selection->call).span.id,
-                        CHANGE_REVEAL);
+    if (!selection || !selection->call.is_timed || !selection->command.is_timed)
+        return;
+    const struct span *other =
+        selection->picked == TABLE_CALL ? &selection->command.span : &selection->call.span;
+    document_select(view->document, span_table(other), other->id, CHANGE_REVEAL);
 }
 
 static bool press_row_key(TimelineView *view, guint key) {

@@ -180,10 +180,7 @@ void paint_timeline(TimelineView *view, GtkSnapshot *snapshot) {
     GdkRGBA rgba = rgb_to_rgba(rule, 0.6);
     gtk_snapshot_append_color(snapshot, &rgba,
                               &GRAPHENE_RECT_INIT(HEADER_WIDTH - 1, 0, 1, (float)frame.height));
-    g_autoptr(GdkTexture) texture = canvas_finish(&frame.canvas);
-    gtk_snapshot_append_texture(
-        snapshot, texture,
-        &GRAPHENE_RECT_INIT(HEADER_WIDTH, 0, (float)lanes_width, (float)frame.height));
+    canvas_show(&frame.canvas, widget, snapshot, HEADER_WIDTH);
     GskRenderNode *over = gtk_snapshot_free_to_node(frame.over);
     gtk_snapshot_append_node(snapshot, over);
     gsk_render_node_unref(over);

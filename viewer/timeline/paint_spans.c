@@ -71,14 +71,14 @@ static void paint_label(struct frame *frame, const struct span *span, GdkRectang
     rgb ink = palette_grey(&frame->palette, strength < 1 ? 0.35 : 1);
     g_autofree char *name = format_line(catalog_name(frame->outline->catalog, span->name_id));
     bool fits = labels_get(&frame->view->labels, name, FONT_SMALL, ink, INT_MAX)->width <= room;
-    const char *text = fits && span_is_call(span) ? name : format_without_prefix(name);
+    const char *text = span_table(span) == TABLE_RANGE || (fits && span_table(span) == TABLE_CALL)
+                           ? name
+                           : format_without_prefix(name);
     int used =
         frame_text(frame, text, FONT_SMALL, ink, HEADER_WIDTH + left, middle, room, false) + 8;
     if (room - used > 64)
-        frame_text(frame,
-                   span->style & SPAN_ENDLESS ? "never returned"
-                                              : format_duration(span_length_ns(span)).text,
-                   FONT_SMALL, palette_grey(&frame->palette, strength < 1 ? 0.3 : 0.68),
+        frame_text(frame, span_describe_length(span).text, FONT_SMALL,
+                   palette_grey(&frame->palette, strength < 1 ? 0.3 : 0.68),
                    HEADER_WIDTH + left + used, middle, room - used, false);
 }
 
@@ -111,7 +111,7 @@ static void paint_boxes(struct frame *frame, const struct strip *strip, int top,
         /* Where lanes are drawn as one, a span shows only while it is the longest. */
         paint_box(frame, &memo, span, strip->lanes->len > 1 ? part : WHOLE_RUN, top, bottom);
     }
-    const struct span *endless = pick_endless_call(frame->outline, strip);
+    const struct span *endless = pick_endless(frame->outline, strip);
     if (endless)
         paint_box(frame, &memo, endless, WHOLE_RUN, top, bottom);
 }
@@ -140,9 +140,9 @@ static void paint_marks(struct frame *frame, int top, int bottom) {
         const struct sample *sample = &frame->samples.items[i];
         const struct span *span = &sample->cell->longest;
         int64_t length_ns = span_length_ns(span);
-        bool is_failure = sample->cell->flags & SPAN_FLAGS;
+        bool is_failure = sample->cell->flags & SPAN_FLAGS && span_table(span) == TABLE_CALL;
         if (!is_failure && !((double)length_ns > long_ns && length_ns < 3 * sample->cell_ns &&
-                             !span_is_call(span)))
+                             span_table(span) == TABLE_COMMAND))
             continue;
         if (span->start_ns < sample->from_ns && (!is_failure || span->style & SPAN_FLAGS))
             continue;

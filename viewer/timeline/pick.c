@@ -7,14 +7,14 @@
 
 enum { REACH_PIXELS = 3 };
 
-const struct span *pick_endless_call(const struct outline *outline, const struct strip *strip) {
-    for (guint i = 0; outline->endless_calls.count && i < strip->lanes->len; i++) {
+const struct span *pick_endless(const struct outline *outline, const struct strip *strip) {
+    for (guint i = 0; outline->endless.count && i < strip->lanes->len; i++) {
         const struct lane *lane = &g_array_index(strip->lanes, struct lane, i);
         if (!(lane->styles & SPAN_ENDLESS << LANE_FLAGS_SHIFT))
             continue;
-        for (size_t j = 0; j < outline->endless_calls.count; j++)
-            if (outline->endless_calls.items[j].lane_id == lane->id)
-                return &outline->endless_calls.items[j].span;
+        for (size_t j = 0; j < outline->endless.count; j++)
+            if (outline->endless.items[j].lane_id == lane->id)
+                return &outline->endless.items[j].span;
     }
     return NULL;
 }
@@ -40,7 +40,7 @@ bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_
     const struct strip *strip = row ? strip_at(view, row, y) : NULL;
     if (!strip)
         return false;
-    const struct span *best = pick_endless_call(view->document->outline, strip);
+    const struct span *best = pick_endless(view->document->outline, strip);
     if (best && distance_to(view, best, x) > REACH_PIXELS)
         best = NULL;
     double best_score = best ? 0 : -INFINITY;
@@ -72,7 +72,7 @@ static char *describe_span(TimelineView *view, const struct span *span, int64_t 
         format_line(catalog_name(view->document->outline->catalog, span->name_id));
     g_autofree char *kind = span_describe_kind(span);
     GString *text = g_string_new(name);
-    g_string_append_printf(text, "\n%s · %s", format_duration(span_length_ns(span)).text, kind);
+    g_string_append_printf(text, "\n%s · %s", span_describe_length(span).text, kind);
     if (crowd > 1)
         g_string_append_printf(text, "\nThe longest of about %s here", units_count(crowd).text);
     return g_string_free(text, false);

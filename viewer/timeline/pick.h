@@ -9,8 +9,8 @@ bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_
 /* The text of a tooltip, for the caller to free; NULL if there is nothing to say. */
 char *pick_describe(TimelineView *view, double x, double y);
 
-/* The first call on the strip that never returned, or NULL. */
-const struct span *pick_endless_call(const struct outline *outline, const struct strip *strip);
+/* The first span on the strip that never ended, or NULL. */
+const struct span *pick_endless(const struct outline *outline, const struct strip *strip);
 
 /* The cell holds nothing but a span that is wide enough to draw by itself. */
 static inline bool sample_is_one_span(const struct sample *sample) {

@@ -197,20 +197,21 @@ void tiles_sample(struct tiles *tiles, const struct strip *strip, struct viewpor
     int64_t to_ns = (((int64_t)viewport.to_ns >> shift) + 1) << shift;
     int64_t first = MAX(from_ns, strip->extent.from_ns) / tile_ns;
     int64_t last = MIN(to_ns - 1, strip->extent.to_ns) / tile_ns;
+    bool is_whole = first <= last;
     for (int64_t number = first; number <= last; number++) {
         struct tile_place place = {shift, number};
         struct time_range stretch = {MAX(from_ns, number * tile_ns),
                                      MIN(to_ns, (number + 1) * tile_ns)};
         if (request(tiles, strip, place)->job)
-            tiles->is_frame_whole = false;
+            tiles->is_frame_whole = is_whole = false;
         if (!take_coarser(tiles, strip, place, NEAR_LEVELS, stretch, samples) &&
             !take_finer(tiles, strip, place, FINER_LEVELS, stretch, samples))
             take_coarser(tiles, strip, place, FAR_LEVELS, stretch, samples);
     }
-    /* Panning then finds its next tile ready. */
-    if (first <= last && first > strip->extent.from_ns / tile_ns)
+    /* With nothing else to do, get ready for panning. */
+    if (is_whole && first > strip->extent.from_ns / tile_ns)
         request(tiles, strip, (struct tile_place){shift, first - 1});
-    if (first <= last && last < strip->extent.to_ns / tile_ns)
+    if (is_whole && last < strip->extent.to_ns / tile_ns)
         request(tiles, strip, (struct tile_place){shift, last + 1});
 }
 

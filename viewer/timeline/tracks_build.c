@@ -13,7 +13,7 @@ enum { OPEN_THREADS = 12, OPEN_LANES = 8, OPEN_PROCESSES = 8 };
 /* The lanes of one track. */
 struct entry {
     /* What entries are ordered by. The host is device -1. */
-    int64_t rank, process_id, device_id, is_minor, idle_ns, index;
+    int64_t rank, process_id, device_id, major, minor, index;
     const struct lane *lanes;
     size_t lane_count;
 };
@@ -51,17 +51,19 @@ static struct entry entry_at(const struct outline *outline, size_t index) {
     while (index + entry.lane_count < outline->lanes.count &&
            is_same_track(&first->track, &first[entry.lane_count].track))
         entry.lane_count++;
-    if (first->track.kind == TRACK_THREAD) {
+    if (first->track.kind == TRACK_THREAD || first->track.kind == TRACK_RANGE) {
         entry.process_id = catalog_thread(catalog, first->track.owner_id)->process_id;
+        entry.major = first->track.owner_id;
+        entry.minor = first->track.kind == TRACK_THREAD;
     } else {
         const struct catalog_queue *queue = catalog_queue(catalog, first->track.owner_id);
         entry.process_id = queue->process_id;
         entry.device_id = MAX(queue->device_id, 0);
     }
     if (first->track.kind == TRACK_NAME) {
-        entry.is_minor = !(first->styles & 1U << KIND_KERNEL);
+        entry.major = !(first->styles & 1U << KIND_KERNEL);
         /* The busiest first, once that is settled. */
-        entry.idle_ns = outline->is_live ? 0 : -first->busy_ns;
+        entry.minor = outline->is_live ? 0 : -first->busy_ns;
     }
     entry.rank = catalog_process(catalog, entry.process_id)->rank;
     return entry;
@@ -93,7 +95,7 @@ static void add_lanes(struct strip *strip, const struct entry *entry) {
 static void fill_group(const struct builder *builder, struct row *group, const struct entry *from,
                        const struct entry *to) {
     for (const struct entry *entry = from; entry < to; entry++)
-        if (is_listed(builder, entry))
+        if (is_listed(builder, entry) && entry->lanes->track.kind != TRACK_RANGE)
             add_lanes(&group->all, entry);
 }
 
@@ -103,6 +105,9 @@ static void name_track(const struct catalog *catalog, const struct track_key *ke
         const struct catalog_thread *thread = catalog_thread(catalog, key->owner_id);
         *title = g_strdup(thread->name[0] ? thread->name : "Thread");
         *note = thread->id ? g_strdup_printf("%" PRId64, thread->tid) : NULL;
+    } else if (key->kind == TRACK_RANGE) {
+        *title = g_strdup("Ranges");
+        *note = g_strdup_printf("%" PRId64, catalog_thread(catalog, key->owner_id)->tid);
     } else if (key->kind == TRACK_QUEUE) {
         *title = g_strdup_printf("Queue %" PRId64, key->owner_id);
         *note = catalog_queue(catalog, key->owner_id)->is_out_of_order ? g_strdup("out of order")
@@ -178,19 +183,22 @@ static void add_memory(struct builder *builder, int64_t device_id) {
 
 static void add_device(struct builder *builder, const struct entry *from, const struct entry *to) {
     bool is_host = from->device_id < 0;
+    int64_t threads = 0;
+    for (const struct entry *entry = from; entry < to; entry++)
+        threads += entry->lanes->track.kind == TRACK_THREAD;
     const struct catalog_device *device = catalog_device(builder->catalog, from->device_id);
     char *title = g_strdup(is_host ? "Host" : device->id ? device->label : "Unknown device");
-    char *note = !is_host        ? g_ascii_strup(device->type, -1)
-                 : to - from > 1 ? g_strdup_printf("%s threads", units_count(to - from).text)
-                                 : NULL;
+    char *note = !is_host      ? g_ascii_strup(device->type, -1)
+                 : threads > 1 ? g_strdup_printf("%s threads", units_count(threads).text)
+                               : NULL;
     struct row *group = add_row(builder, ROW_GROUP, 1,
                                 (int64_t[]){from->process_id, from->device_id, 0, 0}, title, note);
-    group->starts_collapsed = is_host && to - from > OPEN_THREADS;
+    group->starts_collapsed = threads > OPEN_THREADS;
     fill_group(builder, group, from, to);
     for (const struct entry *entry = from; entry < to; entry++) {
         if (is_listed(builder, entry))
             add_track(builder, entry);
-        if (entry->lanes->track.kind != TRACK_NAME)
+        if (entry->lanes->track.kind == (is_host ? TRACK_THREAD : TRACK_QUEUE))
             add_lanes(is_host ? &builder->tracks->all_calls : &builder->tracks->all_commands,
                       entry);
     }
@@ -206,11 +214,16 @@ static void add_process(struct builder *builder, const struct entry *from, const
     if (builder->process_count > 1) {
         const struct catalog_process *process = catalog_process(builder->catalog, from->process_id);
         g_autofree char *program = g_strndup(process->command, strcspn(process->command, " "));
+        char *title = program[0] ? g_path_get_basename(program) : g_strdup("Process");
+        char *note = g_strdup_printf("pid %" PRId64, process->pid);
+        if (process->id && process->rank != UNKNOWN) {
+            g_free(note);
+            note = g_strdup_printf("%s on %s", title, process->host);
+            g_free(title);
+            title = g_strdup_printf("Rank %" PRId64, process->rank);
+        }
         struct row *group =
-            add_row(builder, ROW_GROUP, 0, (int64_t[]){from->process_id, 0, 0, 1},
-                    program[0] ? g_path_get_basename(program) : g_strdup("Process"),
-                    process->rank == UNKNOWN ? g_strdup_printf("pid %" PRId64, process->pid)
-                                             : g_strdup_printf("rank %" PRId64, process->rank));
+            add_row(builder, ROW_GROUP, 0, (int64_t[]){from->process_id, 0, 0, 1}, title, note);
         group->starts_collapsed = builder->process_count > OPEN_PROCESSES;
         fill_group(builder, group, from, to);
     }

@@ -204,7 +204,7 @@ void timeline_view_find_match(TimelineView *view, bool is_backwards, bool restar
     GArray *lanes = g_array_new(false, false, sizeof(struct lane));
     /* A command is quickest found by its name's lanes, whichever rows show. */
     for (const struct lane *lane = all->items; lane < all->items + all->count; lane++)
-        if (lane->track.kind == TRACK_THREAD ||
+        if (lane->track.kind == TRACK_THREAD || lane->track.kind == TRACK_RANGE ||
             (lane->track.kind == TRACK_NAME && (uint64_t)lane->track.name_id < name_count &&
              names[lane->track.name_id]))
             g_array_append_val(lanes, *lane);
