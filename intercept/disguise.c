@@ -134,6 +134,21 @@ void disguise_handle_queue_info(struct call *call) {
     call_complete(call);
 }
 
+/* Two drivers give times whether or not a queue has profiling, and a program may rely on that:
+ * Oclgrind, and versions of rusticl whose times are always 0, 1, 2 and 3. */
+static bool ignores_profiling_flag(struct route *route, const struct queue *queue, cl_event event) {
+    cl_ulong end_ns = 0;
+    cl_device_id device = NULL;
+    char name[32] = "";
+    OWN_CALL(route, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof end_ns,
+             &end_ns, NULL);
+    OWN_CALL(route, clGetCommandQueueInfo, queue->handle, CL_QUEUE_DEVICE, sizeof device, &device,
+             NULL);
+    if (device)
+        OWN_CALL(route, clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    return end_ns == 3 || strncmp(name, "Oclgrind", strlen("Oclgrind")) == 0;
+}
+
 /* Which queue an event belongs to can only be asked once the driver has accepted the handle. */
 void disguise_handle_profiling_info(struct call *call) {
     int at = (int)call->function->at[ROLE_ANSWER];
@@ -146,8 +161,10 @@ void disguise_handle_profiling_info(struct call *call) {
     call_forward(call);
     bool was_given = call->status == CL_SUCCESS;
     if (may_hide && call->arguments[0] && (was_given || call->status == CL_INVALID_VALUE)) {
-        const struct queue *queue = queue_of_event(call->route, (cl_event)call->arguments[0]);
-        if (queue && queue->disguise != DISGUISE_NONE)
+        cl_event event = (cl_event)call->arguments[0];
+        const struct queue *queue = queue_of_event(call->route, event);
+        if (queue && queue->disguise != DISGUISE_NONE &&
+            !ignores_profiling_flag(call->route, queue, event))
             call_set_status(call, CL_PROFILING_INFO_NOT_AVAILABLE);
         else if (was_given)
             deliver_answer(call, &time_ns, sizeof time_ns);
