@@ -209,7 +209,7 @@ static cl_ulong stamp(const struct object *event, cl_uint which) {
         return 0;
     if (stamps_are("unqueued_sync") && is_sync(event) && which == 0) /* Intel's markers */
         return 0;
-    if (stamps_are("constant")) /* rusticl */
+    if (stamps_are("constant")) /* rusticl, which gives them for any event at any time */
         return which;
     const int64_t host_ns[] = {event->event.queued_ns, event->event.submit_ns,
                                event->event.start_ns, end_ns(event)};
@@ -221,10 +221,10 @@ ENTRY(cl_int, clGetEventProfilingInfo, cl_event event, QUERY) {
     ENTER();
     counters.time_queries++;
     REQUIRE(object_is(event, EVENT), CL_INVALID_EVENT);
-    REQUIRE(event->owner->kind == QUEUE &&
-                (event->owner->queue.properties & CL_QUEUE_PROFILING_ENABLE) &&
-                status_of(event) == CL_COMPLETE && !stamps_are("refused"),
-            CL_PROFILING_INFO_NOT_AVAILABLE);
+    bool has_times = event->owner->kind == QUEUE &&
+                     (event->owner->queue.properties & CL_QUEUE_PROFILING_ENABLE) &&
+                     status_of(event) == CL_COMPLETE && !stamps_are("refused");
+    REQUIRE(has_times || stamps_are("constant"), CL_PROFILING_INFO_NOT_AVAILABLE);
     cl_uint which = query - CL_PROFILING_COMMAND_QUEUED;
     REQUIRE(which <= 3, CL_INVALID_VALUE);
     return answer(size, value, size_ret, &(cl_ulong){stamp(event, which)}, sizeof(cl_ulong));

@@ -37,6 +37,14 @@ static void tear_down(void) {
     usleep(250000);
 }
 
+__attribute__((weak)) void __lsan_register_root_region(const void *start, size_t size);
+
+/* What belongs to an object that the program never released is no leak of clprof's. */
+__attribute__((destructor)) static void show_arena_to_leak_checker(void) {
+    if (__lsan_register_root_region && arena)
+        __lsan_register_root_region(arena, arena_used * sizeof *arena);
+}
+
 static void start(void) {
     settings_read();
     arena = mmap(NULL, MAX_OBJECTS * sizeof *arena, PROT_READ | PROT_WRITE,

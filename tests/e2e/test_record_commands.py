@@ -156,6 +156,11 @@ def test_a_wait_list_names_commands_long_finished_and_of_other_queues(tmp_path, 
     assert wait_lists(record(tmp_path, steps, driver)) == [[], [], [0, 1]]
 
 
+def test_a_long_wait_list_is_kept_whole(tmp_path):
+    run = record(tmp_path, "open events launch=3000 launch_after=3000 finish")
+    assert run.scalar("SELECT count(DISTINCT waits_for_id) FROM dependencies") == 3000
+
+
 def test_a_user_event_is_no_command_even_with_the_handle_of_an_old_one(tmp_path):
     steps = (
         "open events launch finish release_events queue_references gate launch open_gate=0 finish"

@@ -4,8 +4,8 @@ Sanitizers: asan tsan
 """
 
 import pytest
-from support.drivers import fake, on_both
-from support.recording import assert_faithful, plain, record
+from support.drivers import CHOSEN_ICD, REAL, fake, on_both
+from support.recording import assert_faithful, plain, record, unsanitized
 
 CL_DEVICE_MAX_COMPUTE_UNITS = 0x1002
 CL_MEM_READ_WRITE, CL_MEM_READ_ONLY = 1, 4
@@ -35,6 +35,19 @@ def test_equal_devices_stay_apart_and_processes_share_them(tmp_path):
     assert_faithful(run)
     assert run.column(LAUNCHES_BY_DEVICE) == [1, 5, 7]
     assert sorted(run.column("SELECT name FROM platform")) == ["Fake platform 0", "Fake platform 1"]
+
+
+@unsanitized
+@pytest.mark.skipif(bool(CHOSEN_ICD), reason="only PoCL 3.1 makes two devices this way")
+def test_one_context_with_two_devices(tmp_path):
+    steps = "all_devices open launch=2 finish device=0.1 queue launch=3 read=64"
+    run = record(tmp_path, steps, REAL | {"POCL_DEVICES": "pthread pthread"})
+    assert_faithful(run)
+    assert run.timings == {"ok": 6}
+    assert run.column(LAUNCHES_BY_DEVICE) == [2, 4]
+    devices = run.column("SELECT id FROM devices ORDER BY 1")
+    assert run.column("SELECT device_id FROM context_device ORDER BY 1") == devices
+    assert run.column("SELECT device_id FROM build ORDER BY 1") == devices
 
 
 @on_both("sub_devices")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 from support.build import SOURCE
-from support.drivers import CHOSEN_ICD, REAL
+from support.drivers import CHOSEN_ICD, REAL, needing
 from support.recording import assert_causal, plain, record
 
-pytestmark = pytest.mark.real_driver
+pytestmark = [pytest.mark.real_driver, needing("times", "speed")]
 
 PYTHON = "/usr/bin/python3"
 on_pocl = pytest.mark.skipif(bool(CHOSEN_ICD), reason="the expected counts are those of PoCL 3.1")

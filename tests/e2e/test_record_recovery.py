@@ -11,6 +11,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -149,6 +150,37 @@ def test_a_stopped_collector_costs_records_that_are_counted(tmp_path):
     assert 0 < missing <= lost <= missing + 5000 * 2
     assert int(run.meta["stall_ns"]) >= 900_000_000
     assert re.search("lost|dropped", run.stderr)
+
+
+def test_ctrl_c_while_the_trace_is_stored_loses_nothing(tmp_path):
+    with start(tmp_path, f"open {FLOOD}", fake("reuse")) as run:
+        await_true(lambda: run.saw("done"), "the program to finish")
+        program = Path(f"/proc/{run.calls[0].pid}")
+        await_true(lambda: not program.exists(), "the program to be gone")
+        while run.process.poll() is None:
+            run.process.send_signal(signal.SIGINT)
+            time.sleep(0.02)
+    if spool_of(run).exists():  # or else the collector had kept up
+        assert "clprof recover" in run.stderr
+        clprof("recover", run.trace)
+    assert run.scalar("SELECT count(*) FROM calls") == len(run.calls) + 1_006_000
+    assert int(run.meta["exit_status"]) == 0
+    assert_no_litter(run)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_program_that_overwrites_its_rings_cannot_hurt_the_collector(tmp_path, seed):
+    steps = f"open launch=20 finish await_file=go launch=20 finish scribble={seed} _exit=6"
+    with start(tmp_path, steps) as run:
+        await_stored(run, 20)
+        run.process.send_signal(signal.SIGSTOP)
+        run.resume()
+        await_true(lambda: len(run.saw("scribbled")) >= 2, "the program to scribble")
+        run.process.send_signal(signal.SIGCONT)
+        run.wait(6)
+    assert run.meta["state"] == "complete" and run.timings["ok"] >= 20
+    clprof("report", run.trace)
+    clprof("log", run.trace)
 
 
 @pytest.fixture

@@ -42,6 +42,11 @@ def test_a_queue_with_the_handle_of_an_old_one_has_its_own_properties(tmp_path):
     unnoticed(tmp_path, "open " + " ".join(turns), fake("reuse"))
 
 
+def test_a_driver_that_gives_times_unasked_still_does(tmp_path):
+    run = unnoticed(tmp_path, f"open {LOOK}", fake("stamps=constant"))
+    assert run.saw("time_written") == ["1"]
+
+
 def test_an_event_refuses_profiling_after_its_queue_was_released(tmp_path):
     run = unnoticed(tmp_path, "open events launch finish release_queue try_times")
     assert run.calls[-1].result == -7
@@ -132,7 +137,11 @@ def test_mistakes_get_the_drivers_own_error(tmp_path, driver):
     run = unnoticed(tmp_path, "open mistakes launch finish", driver)
     assert_faithful(run)
     assert run.saw("event_untouched") == ["1"]
-    assert run.query("SELECT result FROM calls WHERE name = 'clEnqueueMarker'") == [(-30,)]
+
+
+def test_a_marker_without_an_event_stays_an_error(tmp_path):
+    run = record(tmp_path, "open mistakes")
+    assert [call.result for call in run.calls if call.name == "clEnqueueMarker"] == [-30]
 
 
 def test_wild_pointers_and_handles_are_not_followed(tmp_path):
@@ -179,7 +188,7 @@ def test_no_binary_is_asked_for_where_no_model_reads_it(tmp_path):
     assert recorded["binary_queries"] == 0
 
 
-@on_both()
+@on_both("times")
 @pytest.mark.parametrize("ending", ["exit=0", "release_buffer context_references", "exec"])
 def test_a_command_that_never_runs_does_not_hold_the_program(tmp_path, driver, ending):
     run = record(

@@ -2,6 +2,7 @@
 #include "step.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -140,4 +141,22 @@ STEP(call) {
     any_function *function = dlsym(RTLD_DEFAULT, name);
     witness_require(function && type, name);
     WITNESS(name, function(object_of_type(rig, type), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
+}
+
+/* scribble=SEED overwrites some words in each piece of shared memory, as a stray pointer would. */
+STEP(scribble) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    unsigned seed = step->number;
+    char line[1024];
+    while (fgets(line, sizeof line, maps)) {
+        if (!strstr(line, " rw-s "))
+            continue;
+        char *dash;
+        uint32_t *first = (uint32_t *)strtoul(line, &dash, 16);
+        size_t count = (uint32_t *)strtoul(dash + 1, NULL, 16) - first;
+        for (int i = 0; i < 100; i++)
+            first[rand_r(&seed) % (count < 4096 ? count : 4096)] = rand_r(&seed);
+        witness_saw("scribbled", "%zu", count);
+    }
+    fclose(maps);
 }

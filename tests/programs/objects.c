@@ -58,15 +58,25 @@ STEP(sub_device) {
     rig->device = part;
 }
 
+/* The context of the next `open` has all devices of the platform. */
+STEP(all_devices) {
+    rig->uses_all_devices = true;
+}
+
 /* Makes all that a launch needs. The value is that of `queue`. */
 STEP(open) {
     if (!rig->device)
         choose_device(rig, "0");
-    rig->context = MAKE(clCreateContext, NULL, 1, &rig->device, NULL, NULL);
+    cl_context_properties platform[] = {CL_CONTEXT_PLATFORM, (intptr_t)rig->platform, 0};
+    if (rig->uses_all_devices)
+        rig->context = MAKE(clCreateContextFromType, platform, CL_DEVICE_TYPE_ALL, NULL, NULL);
+    else
+        rig->context = MAKE(clCreateContext, NULL, 1, &rig->device, NULL, NULL);
     make_queue(rig, step->text);
     rig->buffer = MAKE(clCreateBuffer, rig->context, CL_MEM_READ_WRITE, BUFFER_BYTES, NULL);
     rig->program = MAKE(clCreateProgramWithSource, rig->context, 1, &source, NULL);
-    CALL(clBuildProgram, rig->program, 1, &rig->device, "-DWIDTH=4", NULL, NULL);
+    const cl_device_id *only = rig->uses_all_devices ? NULL : &rig->device;
+    CALL(clBuildProgram, rig->program, only != NULL, only, "-DWIDTH=4", NULL, NULL);
     rig->kernel = MAKE(clCreateKernel, rig->program, "scale");
     set_arguments(rig);
 }

@@ -24,7 +24,7 @@ struct rig {
     cl_event gate; /* a user event that launches wait for, or NULL */
     cl_event events[MAX_EVENTS];
     cl_uint event_count;
-    bool keeps_events;
+    bool keeps_events, uses_all_devices;
 };
 
 /* A stretch of the command line. */

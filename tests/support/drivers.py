@@ -31,7 +31,7 @@ CHOSEN_ICD = os.environ.get("CLPROF_TEST_ICD")
 REAL = _select("real", CHOSEN_ICD or "libpocl.so.2")
 REAL["POCL_CACHE_DIR"] = os.environ.get("POCL_CACHE_DIR", str(BUILD / "tests/pocl-cache"))
 
-# What the real driver cannot do, as words that `needs` asks for. docs/testing.md lists them.
+# What the real driver cannot do, as words that `needing` asks for. docs/testing.md lists them.
 LACKS = os.environ.get("CLPROF_TEST_LACKS", "" if CHOSEN_ICD else "usm").split()
 
 
@@ -40,11 +40,15 @@ def fake(requests):
     return FAKE | {"FAKE_CL": requests}
 
 
+def needing(*needs):
+    """Skips a test on a real driver that lacks one of these."""
+    missing = [need for need in needs if need in LACKS]
+    return pytest.mark.skipif(bool(missing), reason=f"the real driver lacks {', '.join(missing)}")
+
+
 def on_both(*needs):
     """Runs a test with `driver` as the fake driver and as the real one, if that meets the needs.
     Sanitizers get the fake alone, since a real driver is not instrumented."""
-    missing = [need for need in needs if need in LACKS]
-    skip = pytest.mark.skipif(bool(missing), reason=f"the real driver lacks {', '.join(missing)}")
-    real = pytest.param(REAL, id="real", marks=[skip, pytest.mark.real_driver])
+    real = pytest.param(REAL, id="real", marks=[needing(*needs), pytest.mark.real_driver])
     drivers = [pytest.param(FAKE, id="fake"), real]
     return pytest.mark.parametrize("driver", drivers[:1] if SANITIZE else drivers)

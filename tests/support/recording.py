@@ -56,6 +56,7 @@ class Run:
         self.temporary.mkdir()
         self.trace = self.cwd / "t.clprof"
         env = os.environ | {"TMPDIR": str(self.temporary), "XDG_RUNTIME_DIR": str(self.temporary)}
+        env.setdefault("TSAN_OPTIONS", "atexit_sleep_ms=0")
         env.pop("OCL_ICD_FILENAMES", None)
         defaults = {"stdin": subprocess.DEVNULL, "preexec_fn": default_signals}
         with open(self.base / "out", "ab") as out, open(self.base / "err", "ab") as err:
