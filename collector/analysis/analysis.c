@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/cache.h"
+#include "analysis/counters/attribute.h"
 #include "analysis/tally/tally.h"
 
 #include <stdlib.h>
@@ -13,7 +14,10 @@ static bool load(struct analysis *analysis, bool may_use_cache, const struct pro
         return false;
     bool is_whole_run = analysis->range.from_ns <= 0 && analysis->range.to_ns == INT64_MAX;
     return (may_use_cache && is_whole_run && cache_load(analysis)) ||
-           tally_run(analysis, progress, error);
+           (tally_run(analysis, progress, error) &&
+            counters_attribute(analysis->trace, analysis->catalog,
+                               (struct attribution_scope){analysis->range, 0},
+                               &analysis->statistics, progress, error));
 }
 
 static struct analysis *open_range(struct trace *trace, struct time_range range, bool may_use_cache,

@@ -1,5 +1,7 @@
 #include "analysis/section.h"
 
+#include <fnmatch.h>
+
 #define SECTION(name) extern const struct section name##_section;
 #include "analysis/sections.def"
 #undef SECTION
@@ -35,6 +37,11 @@ struct datum section_device(const struct analysis *analysis, int64_t device_id) 
 
 struct datum section_name(const struct analysis *analysis, int64_t name_id) {
     return datum_text(name_id ? catalog_name(analysis->catalog, name_id) : NULL);
+}
+
+bool section_wants_kernel(const struct analysis *analysis, int64_t name_id) {
+    const char *glob = analysis->kernel_glob, *name = catalog_name(analysis->catalog, name_id);
+    return !glob || strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
 int64_t section_wall_ns(const struct analysis *analysis) {

@@ -35,5 +35,6 @@ struct table *section_table(const struct section *section, struct analysis *anal
 struct datum section_device(const struct analysis *analysis, int64_t device_id);
 
 struct datum section_name(const struct analysis *analysis, int64_t name_id);
+bool section_wants_kernel(const struct analysis *analysis, int64_t name_id); /* by kernel_glob */
 int64_t section_wall_ns(const struct analysis *analysis);
 struct place section_place(int64_t from_ns, int64_t duration_ns); /* either may be UNKNOWN */

@@ -8,10 +8,11 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "store/metrics.h"
 #include "store/rows.h"
 
 enum {
-    STATISTICS_VERSION = 1,
+    STATISTICS_VERSION = 2,
     HISTOGRAM_BINS = 32,
     BANDWIDTH_INTERVALS = 20,
     LONGEST_KEPT = 20, /* gaps, transfers and unreleased objects */
@@ -119,11 +120,31 @@ struct unreleased_memory {
     int64_t bytes, memory_id;
 };
 
+/* The timed launches of a kernel on a device whose counters were sampled. Read `attribution` and
+ * `thousandths` through counters/figures.h. */
+struct kernel_counters {
+    int64_t total_ns, name_id, device_id, count, longest_command_id;
+    int64_t attribution;
+    int64_t measured_ns; /* the part of `total_ns` that the figures come from */
+    int64_t interval_ns;
+    /* The model's occupancy and launch occupancy in millionths, weighted by time. */
+    int64_t estimate_ppm, launch_estimate_ppm, is_upper_bound;
+    int64_t thousandths[METRIC_COUNT];
+};
+
+/* `active_ns` is how long the mean compute unit was active; `unexplained_ns` is the part of that in
+ * intervals with no timed command. */
+struct device_counters {
+    int64_t device_id, sampled_ns, active_ns, unexplained_ns;
+};
+
 /* Kernels, calls and single things come with the most time or bytes first, errors by time, and the
  * rest by id. Kernels of one name are ranked by their sum and stay together. */
 struct statistics {
     struct time_budget budget;
     ARRAY(struct kernel_statistics) kernels, kernel_shapes;
+    ARRAY(struct kernel_counters) kernel_counters;
+    ARRAY(struct device_counters) device_counters;
     ARRAY(struct transfer_statistics) transfers;
     ARRAY(struct single_transfer) longest_transfers;
     ARRAY(struct command_statistics) commands;
@@ -137,8 +158,11 @@ struct statistics {
 };
 
 #define STATISTICS_ARRAYS(X)                                                                       \
+    X(kernel_counters)                                                                             \
+    X(device_counters)                                                                             \
     X(kernels)                                                                                     \
-    X(kernel_shapes) X(transfers) X(longest_transfers) X(commands) X(calls) X(errors) X(devices)   \
-        X(queues) X(longest_gaps) X(memory) X(unreleased)
+    X(kernel_shapes)                                                                               \
+    X(transfers) X(longest_transfers) X(commands) X(calls) X(errors) X(devices) X(queues)          \
+        X(longest_gaps) X(memory) X(unreleased)
 
 void statistics_free(struct statistics *statistics); /* leaves it zeroed */

@@ -2,9 +2,11 @@
 #include "analysis/series.h"
 #include "base/map.h"
 #include "export/worker.h"
+#include "store/metrics.h"
 #include "store/scan_marks.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct counters {
     struct worker *worker;
@@ -49,13 +51,37 @@ static bool write_point(void *context, const struct series_point *point, struct 
     return worker_drain(worker, error);
 }
 
+/* The track in hand. Perfetto holds a value until the next, so a gap has to be drawn as 0. */
+struct measured {
+    struct worker *worker;
+    int64_t metric_id, end_ns;
+    int32_t pid;
+    char *title, unit[96];
+};
+
+static void end_samples(struct measured *track) {
+    if (track->title && track->end_ns != UNKNOWN)
+        events_add_point(&track->worker->text, track->pid, track->title, track->unit, track->end_ns,
+                         0);
+}
+
 static bool write_sample(void *context, const struct sample_row *sample, struct error *error) {
-    struct worker *worker = context;
-    char unit[96];
-    snprintf(unit, sizeof unit, "(%.64s%smeasured)", sample->unit, *sample->unit ? ", " : "");
-    events_add_point(
-        &worker->text, tracks_device(worker->job->tracks, &worker->text, sample->device_id),
-        *sample->name ? sample->name : "Counter", unit, sample->time_ns, sample->value);
+    struct measured *track = context;
+    struct worker *worker = track->worker;
+    bool is_new = !track->title || sample->metric_id != track->metric_id;
+    if (is_new || sample->time_ns > track->end_ns)
+        end_samples(track);
+    if (is_new) {
+        free(track->title);
+        track->title = alloc_string(*sample->name ? metric_title(sample->name) : "Counter");
+        track->metric_id = sample->metric_id;
+        track->pid = tracks_device(worker->job->tracks, &worker->text, sample->device_id);
+        snprintf(track->unit, sizeof track->unit, "(%.64s%smeasured)", sample->unit,
+                 *sample->unit ? ", " : "");
+    }
+    track->end_ns = sample->end_ns;
+    events_add_point(&worker->text, track->pid, track->title, track->unit, sample->time_ns,
+                     sample->value);
     return worker_drain(worker, error);
 }
 
@@ -66,5 +92,9 @@ bool worker_write_counters(struct worker *worker, struct error *error) {
     bool ok = series_scan(worker->trace, catalog, range, SERIES_ALL, write_point, &counters,
                           &worker->progress, error);
     map_free(&counters.begun);
-    return ok && scan_samples(worker->trace, range, write_sample, worker, error);
+    struct measured track = {.worker = worker};
+    ok = ok && scan_samples(worker->trace, range, write_sample, &track, error);
+    end_samples(&track);
+    free(track.title);
+    return ok;
 }

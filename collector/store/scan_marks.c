@@ -42,11 +42,12 @@ bool scan_phases(struct trace *trace, struct time_range range, phase_visitor *vi
 
 bool scan_samples(struct trace *trace, struct time_range range, sample_visitor *visit,
                   void *context, struct error *error) {
-    sqlite3_stmt *rows = prepare(trace,
-                                 "SELECT m.id, device_id, name, unit, time_ns, value FROM metric m "
-                                 "CROSS JOIN sample ON metric_id = m.id "
-                                 "WHERE time_ns BETWEEN ?1 AND ?2 ORDER BY m.id, time_ns",
-                                 range, error);
+    sqlite3_stmt *rows =
+        prepare(trace,
+                "SELECT m.id, device_id, name, unit, time_ns, value, duration_ns FROM metric m "
+                "CROSS JOIN sample ON metric_id = m.id "
+                "WHERE time_ns BETWEEN ?1 AND ?2 ORDER BY m.id, time_ns",
+                range, error);
     bool ok = rows != NULL;
     while (ok && sqlite3_step(rows) == SQLITE_ROW) {
         const char *name = (const char *)sqlite3_column_text(rows, 2);
@@ -56,7 +57,10 @@ bool scan_samples(struct trace *trace, struct time_range range, sample_visitor *
                                     name ? name : "",
                                     unit ? unit : "",
                                     trace_column_integer(rows, 4),
-                                    sqlite3_column_double(rows, 5)};
+                                    sqlite3_column_double(rows, 5),
+                                    UNKNOWN};
+        if (sample.time_ns >= 0 && trace_column_integer(rows, 6) > 0)
+            sample.end_ns = sample.time_ns + trace_column_integer(rows, 6);
         if (sample.time_ns >= 0 && isfinite(sample.value))
             ok = visit(context, &sample, error);
     }

@@ -14,7 +14,8 @@ struct sample_row {
     int64_t metric_id, device_id;
     const char *name, *unit; /* any bytes; the unit may be empty */
     int64_t time_ns;
-    double value; /* finite */
+    double value;   /* finite */
+    int64_t end_ns; /* UNKNOWN if the value holds until the next sample */
 };
 
 typedef bool phase_visitor(void *context, const struct phase_row *phase, struct error *error);

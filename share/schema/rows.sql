@@ -123,7 +123,8 @@ CREATE TABLE stall (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, start_ns
 CREATE TABLE phase (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id INTEGER NOT NULL,
                     depth INTEGER NOT NULL, start_ns INTEGER NOT NULL, end_ns INTEGER);
 
--- Hardware counters.
+-- Hardware counters; store/metrics.h has the names. A sample is the mean over `duration_ns` from
+-- `time_ns` on. A metric's samples never overlap, and where there is none it is not known.
 CREATE TABLE metric (id INTEGER PRIMARY KEY, device_id INTEGER, name TEXT NOT NULL, unit TEXT);
-CREATE TABLE sample (metric_id INTEGER, time_ns INTEGER, value REAL NOT NULL,
+CREATE TABLE sample (metric_id INTEGER, time_ns INTEGER, value REAL NOT NULL, duration_ns INTEGER,
                      PRIMARY KEY (metric_id, time_ns)) WITHOUT ROWID;

@@ -53,5 +53,5 @@ SELECT p.id, t.process_id, t.tid, n.text AS name, p.start_ns, p.end_ns
 FROM phase p JOIN thread t ON t.id = p.thread_id JOIN name n ON n.id = p.name_id;
 
 CREATE VIEW counters AS
-SELECT m.device_id, m.name, m.unit, s.time_ns, s.value
+SELECT m.device_id, m.name, m.unit, s.time_ns, s.value, s.duration_ns
 FROM sample s JOIN metric m ON m.id = s.metric_id;

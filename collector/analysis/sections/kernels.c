@@ -3,7 +3,6 @@
 
 #include "analysis/amount.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 /* What a row of any of the three sections is made from. */
@@ -96,9 +95,7 @@ static bool add_rows(struct analysis *analysis, const struct kernel_statistics *
         amount_add(&source.all_kernels_ns, kernels[i].total_ns);
     for (size_t i = 0; i < count; i++) {
         source.kernel = &kernels[i];
-        const char *name = catalog_name(analysis->catalog, source.kernel->name_id);
-        if (analysis->kernel_glob && strcmp(analysis->kernel_glob, name) != 0 &&
-            fnmatch(analysis->kernel_glob, name, 0) != 0)
+        if (!section_wants_kernel(analysis, source.kernel->name_id))
             continue;
         has_match = true;
         source.shape = shapes_find(analysis->shapes, source.kernel->shape_id, error);
