@@ -18,18 +18,12 @@ struct queue *queue_find(cl_command_queue handle) {
     return queue;
 }
 
-static void reset(struct queue *queue) {
-    pthread_mutex_init(&queue->arrivals_lock, NULL);
-    pthread_mutex_init(&queue->harvest_lock, NULL);
-    queue->arrivals = queue->waiting = (struct held_list){0};
-    queue->held_count = 0;
-}
-
 struct queue *queue_add(cl_command_queue handle) {
     pthread_mutex_lock(&add_lock);
     struct queue *queue = queue_find(handle);
     if (!queue && (queue = calloc(1, sizeof *queue)) != NULL) {
-        reset(queue);
+        pthread_mutex_init(&queue->arrivals_lock, NULL);
+        pthread_mutex_init(&queue->harvest_lock, NULL);
         queue->handle = handle;
         queue->next_in_bucket = *bucket_of(handle);
         queue->next = all;
@@ -49,9 +43,23 @@ struct queue *queue_of_event(struct route *route, cl_event event) {
     return handle ? queue_find(handle) : NULL;
 }
 
-/* The held events are the parent's to read. Their lists may be halfway through a change. */
+/* A list whose lock was held at the fork may be halfway through a change, and is given up. Any
+ * other keeps its memory, which a leak checker in the child would blame on the program. */
+static void empty_after_fork(struct held_list *list, pthread_mutex_t *lock) {
+    if (pthread_mutex_trylock(lock) == 0)
+        pthread_mutex_unlock(lock);
+    else
+        *list = (struct held_list){0};
+    list->first = list->end = 0;
+    pthread_mutex_init(lock, NULL);
+}
+
+/* The held events are the parent's to read. */
 void queue_forget_parent(void) {
     pthread_mutex_init(&add_lock, NULL);
-    for (struct queue *queue = all; queue; queue = queue->next)
-        reset(queue);
+    for (struct queue *queue = all; queue; queue = queue->next) {
+        empty_after_fork(&queue->arrivals, &queue->arrivals_lock);
+        empty_after_fork(&queue->waiting, &queue->harvest_lock);
+        queue->held_count = 0;
+    }
 }

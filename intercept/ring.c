@@ -18,13 +18,15 @@ struct ring {
     struct wire_ring *shared;
     uint64_t capacity_words;
     bool is_stuck; /* its last thread gave up on the collector, so the next need not wait again */
-    struct ring *next_free;
+    struct ring *next_free, *next_made;
 };
 
 _Thread_local struct thread self;
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ring *free_rings[2]; /* small, large */
+/* Never read. It keeps a leak checker in a forked child from blaming the program for them. */
+__attribute__((used)) static _Atomic(struct ring *) made_rings;
 static unsigned large_count;
 static _Atomic uint32_t thread_count;
 static pthread_once_t key_made = PTHREAD_ONCE_INIT;
@@ -49,9 +51,11 @@ static struct ring *take_ring(bool large) {
     size_t bytes = large ? LARGE_RING_BYTES : SMALL_RING_BYTES;
     ring = malloc(sizeof *ring);
     if (ring)
-        *ring = (struct ring){session_share_ring(bytes), bytes / 8, false, NULL};
-    if (ring && ring->shared)
+        *ring = (struct ring){session_share_ring(bytes), bytes / 8, false, NULL, NULL};
+    if (ring && ring->shared) {
+        ring->next_made = atomic_exchange(&made_rings, ring);
         return ring;
+    }
     free(ring);
     return NULL;
 }

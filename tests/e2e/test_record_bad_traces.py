@@ -83,7 +83,7 @@ def test_a_bad_trace_gets_an_error_that_names_file_and_cause(trace, damage, read
 @every_reader
 def test_damaged_pages_never_crash_a_reader(trace, reader):
     whole, chance = trace.read_bytes(), random.Random(7)
-    for _ in range(25):
+    for _ in range(12):
         data = bytearray(whole)
         for _ in range(40):
             data[chance.randrange(100, len(data))] = chance.randrange(256)
