@@ -1,7 +1,7 @@
 #include "capture/destination.h"
 
 #include "base/alloc.h"
-#include "base/units.h"
+#include "capture/launcher.h"
 #include "capture/spool.h"
 #include "store/trace.h"
 
@@ -13,23 +13,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-int64_t destination_rank(void) {
-    /* Under mpirun in a Slurm job, Slurm's variable is the node's and not the rank's. */
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-                                            "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        int64_t rank;
-        struct error ignored;
-        if (value && units_parse_integer(value, 0, INT32_MAX, &rank, &ignored))
-            return rank;
-    }
-    return UNKNOWN;
-}
-
 static bool expand(const char *pattern, struct buffer *out, struct error *error) {
     struct utsname system = {0};
     uname(&system);
+    int64_t rank = launcher_place().rank;
     if (!*pattern)
         return error_set(error, "-o needs a file name");
     for (const char *at = pattern; *at; at++) {
@@ -42,7 +29,7 @@ static bool expand(const char *pattern, struct buffer *out, struct error *error)
         else if (*at == 'h')
             buffer_append_text(out, system.nodename);
         else if (*at == 'r')
-            buffer_format(out, "%d", destination_rank() == UNKNOWN ? 0 : (int)destination_rank());
+            buffer_format(out, "%d", rank == UNKNOWN ? 0 : (int)rank);
         else
             return error_set(error, "-o %s: a percent sign must be followed by p, h, r or %%",
                              pattern);
@@ -80,16 +67,28 @@ static bool make_spool(struct destination *destination, const char *trace_path) 
     return false;
 }
 
+/* This process's rank, if there may be others; else UNKNOWN. */
+static int64_t rank_among_others(void) {
+    struct launcher_place place = launcher_place();
+    return place.rank_count == 1 ? UNKNOWN : place.rank;
+}
+
 static bool claim_new_name(struct destination *destination, const char *program,
                            struct error *error) {
     const char *slash = strrchr(program, '/'), *name = slash ? slash + 1 : program;
     name += strspn(name, ".");
     struct buffer path = {0};
+    int64_t rank = rank_among_others();
     bool ok = true;
     for (unsigned number = 1; ok; number++) {
         path.size = 0;
         buffer_format(&path, "%.200s", *name ? name : "trace");
-        buffer_format(&path, number > 1 ? ".%u.clprof" : ".clprof", number);
+        /* The number comes first, so that one pattern matches the ranks of one job. */
+        if (number > 1)
+            buffer_format(&path, ".%u", number);
+        if (rank != UNKNOWN)
+            buffer_format(&path, ".rank%d", (int)rank);
+        buffer_append_text(&path, ".clprof");
         if (exists(buffer_text(&path)))
             continue;
         if (!make_spool(destination, path.data)) {
@@ -105,6 +104,12 @@ static bool claim_new_name(struct destination *destination, const char *program,
 }
 
 static bool refuse_busy(const char *path, struct error *error) {
+    /* Another host's lock may not show here, and a look at it could keep its owner from it. */
+    if (rank_among_others() != UNKNOWN)
+        return error_set(error,
+                         "%s is taken. If another rank is writing it, put %%r in the name; if its "
+                         "recording was cut off, use 'clprof recover %s'",
+                         path, path);
     struct destination other;
     if (!destination_reclaim(&other, path, error))
         return false;
@@ -115,16 +120,28 @@ static bool refuse_busy(const char *path, struct error *error) {
                      path, path, path);
 }
 
-static bool may_replace(const char *path, struct error *error) {
+bool destination_may_replace(const char *path, int64_t *rank, struct error *error) {
     struct trace *trace = trace_open(path, error);
     if (!trace)
         return error_set(error, "will not overwrite %s: %s", path, error->message);
     bool is_finished = trace_is_finished(trace);
+    *rank = trace_meta_integer(trace, "rank");
     trace_close(trace);
     if (is_finished && access(path, W_OK) != 0)
         return error_set_errno(error, "cannot write %s", path);
     return is_finished ||
            error_set(error, "will not overwrite %s: it is not a finished trace", path);
+}
+
+/* A quick rank may have finished before this one began. */
+static bool may_replace(const char *path, struct error *error) {
+    int64_t own_rank = rank_among_others(), rank = UNKNOWN;
+    return destination_may_replace(path, &rank, error) &&
+           (own_rank == UNKNOWN || rank == UNKNOWN || rank == own_rank ||
+            error_set(
+                error,
+                "rank %lld will not overwrite %s, the trace of rank %lld: put %%r in the name",
+                (long long)own_rank, path, (long long)rank));
 }
 
 static bool claim_path(struct destination *destination, const char *path, struct error *error) {

@@ -20,11 +20,12 @@ bool destination_claim(struct destination *destination, const char *pattern, con
 bool destination_reclaim(struct destination *destination, const char *trace_path,
                          struct error *error);
 
+/* Whether an existing file is a finished trace that can be written. If so, sets `rank` to the one
+ * that recorded it, or UNKNOWN. */
+bool destination_may_replace(const char *path, int64_t *rank, struct error *error);
+
 /* Removes a trace, with the files that SQLite keeps beside it. */
 bool destination_clear(const char *trace_path, struct error *error);
 
 /* Gives up the claim, and removes the spool unless it is still needed. */
 void destination_close(struct destination *destination, bool keep_spool);
-
-/* The rank that an MPI launcher or Slurm gave this process, or UNKNOWN. */
-int64_t destination_rank(void);

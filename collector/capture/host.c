@@ -2,10 +2,13 @@
 
 #include "base/monotonic.h"
 #include "intercept/ticks.h"
+#include "store/rows.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/timex.h>
 
 /* The kernel tests the counter, and takes it off its list of clock sources if it fails. */
 bool host_has_safe_counter(void) {
@@ -40,4 +43,24 @@ int64_t host_call_cost_ps(bool from_counter) {
         least_ns = took_ns < least_ns ? took_ns : least_ns;
     }
     return 2 * least_ns * 1000 / READINGS + RECORD_PS;
+}
+
+int64_t host_realtime_error_ns(void) {
+    struct timex clock = {.modes = 0}; /* only reads */
+    int state = adjtimex(&clock);
+    return state < 0 || state == TIME_ERROR ? UNKNOWN : (int64_t)clock.maxerror * 1000;
+}
+
+/* The clock starts anew at each boot, and a time namespace shifts it. */
+void host_name_monotonic_clock(char *name, size_t size) {
+    char boot[40];
+    struct stat space;
+    *name = '\0';
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!file)
+        return;
+    if (fscanf(file, "%39s", boot) == 1)
+        snprintf(name, size, "%s/%llu", boot,
+                 stat("/proc/self/ns/time", &space) == 0 ? (unsigned long long)space.st_ino : 0);
+    fclose(file);
 }

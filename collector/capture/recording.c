@@ -5,6 +5,7 @@
 #include "capture/drain.h"
 #include "capture/follower.h"
 #include "capture/host.h"
+#include "capture/launcher.h"
 #include "intercept/api.h"
 
 #include <errno.h>
@@ -88,6 +89,7 @@ static void add_start(struct recording *recording) {
     const struct recording_options *options = recording->options;
     struct spool_start *start = &recording->start;
     bool from_counter = host_has_safe_counter();
+    struct launcher_place place = launcher_place();
     *start = (struct spool_start){
         .magic = SPOOL_MAGIC,
         .wire_version = WIRE_VERSION,
@@ -97,12 +99,15 @@ static void add_start(struct recording *recording) {
         .from_ns = options->delay_ns,
         .to_ns = options->duration_ns ? options->delay_ns + options->duration_ns : INT64_MAX,
         .max_size_bytes = options->max_size_bytes,
-        .rank = destination_rank(),
+        .rank = place.rank,
+        .rank_count = place.rank_count,
+        .realtime_error_ns = host_realtime_error_ns(),
         .call_cost_ps = host_call_cost_ps(from_counter),
     };
     struct utsname system = {0};
     uname(&system);
     snprintf(start->host, sizeof start->host, "%s", system.nodename);
+    host_name_monotonic_clock(start->monotonic_id, sizeof start->monotonic_id);
     struct buffer command = {0};
     for (char *const *word = options->argv; *word && command.size < MAX_COMMAND_BYTES; word++) {
         buffer_append_text(&command, command.size ? " " : "");

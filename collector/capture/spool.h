@@ -34,9 +34,9 @@ struct spool_start {
     int64_t monotonic_ns, realtime_ns;
     uint32_t ticks_from_counter, sample; /* `sample` is 0 for --calls-only */
     int64_t from_ns, to_ns, max_size_bytes;
-    int64_t rank;
-    int64_t call_cost_ps; /* what recording a call adds to it */
-    char host[72];
+    int64_t rank, rank_count, realtime_error_ns; /* each may be UNKNOWN */
+    int64_t call_cost_ps;                        /* what recording a call adds to it */
+    char host[72], monotonic_id[64];
 };
 
 /* Followed by the command line's words, each with its NUL. */

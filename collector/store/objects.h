@@ -38,6 +38,9 @@ struct device_row {
     const char *host, *name, *vendor, *type;
 };
 int64_t objects_add_device(struct writer *writer, const struct device_row *device);
+
+/* No query of OpenCL's: the device's place in its platform's list. */
+enum { DEVICE_PROPERTY_INDEX = 0 };
 void objects_set_device_property(struct writer *writer, int64_t id, int64_t query,
                                  struct cell value);
 

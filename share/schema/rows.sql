@@ -27,7 +27,8 @@ CREATE TABLE platform (id INTEGER PRIMARY KEY, host TEXT, name TEXT, vendor TEXT
 CREATE TABLE device (id INTEGER PRIMARY KEY, platform_id INTEGER, parent_id INTEGER, host TEXT,
                      name TEXT, vendor TEXT, type TEXT);
 
--- The driver's answers to clGetDeviceInfo, by query number: an integer, text or a blob.
+-- The driver's answers to clGetDeviceInfo, by query number: an integer, text or a blob. Number 0 is
+-- the device's place in its platform's list.
 CREATE TABLE device_property (device_id INTEGER, query INTEGER, value,
                               PRIMARY KEY (device_id, query)) WITHOUT ROWID;
 

@@ -34,6 +34,8 @@ static void store_properties(struct writer *writer, int64_t id, const struct par
     struct item answer;
     uint32_t query;
     for (size_t at = 0; parsed_fact_next(fact, &at, &query, &answer);) {
+        if (query == ANSWER_DEVICE_INDEX)
+            objects_set_device_property(writer, id, DEVICE_PROPERTY_INDEX, hardware_cell(answer));
         if (query < CL_DEVICE_TYPE || query == CL_DEVICE_PLATFORM ||
             query == CL_DEVICE_PARENT_DEVICE)
             continue;

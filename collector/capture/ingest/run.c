@@ -19,6 +19,7 @@ void run_notice(struct run *run, const char *topic, const char *format, ...) {
 void run_begin(struct run *run, const char *command) {
     struct spool_start *start = &run->start;
     start->host[sizeof start->host - 1] = '\0';
+    start->monotonic_id[sizeof start->monotonic_id - 1] = '\0';
     run->to_ns = start->to_ns;
     run->clock.origin_ticks = start->ticks;
     run->clock.from_counter = start->ticks_from_counter;
@@ -35,6 +36,14 @@ void run_begin(struct run *run, const char *command) {
     writer_set_integer(writer, "sample", start->sample ? start->sample : 1);
     writer_set_integer(writer, "calls_only", start->sample == 0);
     writer_set_integer(writer, "lost_records", 0);
+    if (*start->monotonic_id)
+        writer_set_text(writer, "monotonic_id", start->monotonic_id);
+    if (start->realtime_error_ns >= 0)
+        writer_set_integer(writer, "realtime_error_ns", start->realtime_error_ns);
+    if (start->rank >= 0)
+        writer_set_integer(writer, "rank", start->rank);
+    if (start->rank_count > 0)
+        writer_set_integer(writer, "rank_count", start->rank_count);
 }
 
 static void explain_stop(struct run *run, enum stop_reason reason, int64_t end_ns) {
