@@ -13,10 +13,6 @@
 
 enum { OPTION_OUTPUT, OPTION_NO_CALLS, OPTION_FROM, OPTION_TO };
 
-static bool report_progress(void *bar, double fraction) {
-    return !interruption_is_pending() && progress_bar_update(bar, fraction);
-}
-
 static void print_result(const struct export_options *options, const struct export_result *result) {
     bool is_too_large = result->json_bytes > EXPORT_WEB_UI_LIMIT_BYTES;
     if (strcmp(options->path, "-") != 0)
@@ -50,9 +46,9 @@ static int export_trace(struct trace *trace, const struct export_options *option
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
     struct progress_bar bar = progress_bar_start("Exporting");
+    struct progress progress = {progress_bar_update_unless_interrupted, &bar};
     struct export_result result;
-    bool ok =
-        export_perfetto(trace, options, &(struct progress){report_progress, &bar}, &result, &error);
+    bool ok = export_perfetto(trace, options, &progress, &result, &error);
     progress_bar_clear(&bar);
     interruption_deliver();
     if (!ok)

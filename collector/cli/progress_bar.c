@@ -1,6 +1,7 @@
 #include "cli/progress_bar.h"
 
 #include "base/monotonic.h"
+#include "cli/interruption.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -24,6 +25,10 @@ bool progress_bar_update(void *context, double fraction) {
     fprintf(stderr, "\r%s [%-*.*s] %3d%%\033[K", bar->label, width, percent * width / 100, full,
             percent);
     return true;
+}
+
+bool progress_bar_update_unless_interrupted(void *bar, double fraction) {
+    return !interruption_is_pending() && progress_bar_update(bar, fraction);
 }
 
 void progress_bar_clear(struct progress_bar *bar) {

@@ -106,8 +106,7 @@ struct trace *trace_reopen(struct trace *trace) {
         trace_close(other);
         return NULL;
     }
-    free(other->path);
-    other->path = alloc_string(trace->path);
+    trace_set_name(other, trace->path);
     return other;
 }
 
@@ -137,6 +136,11 @@ void trace_close(struct trace *trace) {
 
 const char *trace_path(const struct trace *trace) {
     return trace->path;
+}
+
+void trace_set_name(struct trace *trace, const char *name) {
+    free(trace->path);
+    trace->path = alloc_string(name);
 }
 
 sqlite3 *trace_database(struct trace *trace) {

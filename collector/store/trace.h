@@ -29,6 +29,10 @@ struct trace *trace_create(const char *path, struct error *error);
 void trace_close(struct trace *trace); /* accepts NULL */
 
 const char *trace_path(const struct trace *trace);
+
+/* What trace_path and messages call a file that is written under a temporary name. */
+void trace_set_name(struct trace *trace, const char *name);
+
 sqlite3 *trace_database(struct trace *trace);
 
 /* The caller finalizes the statement. */

@@ -97,6 +97,10 @@ struct writer *writer_create(const char *path, struct error *error) {
     return writer;
 }
 
+void writer_drop_journal(struct writer *writer) {
+    execute(writer, "COMMIT; PRAGMA journal_mode = OFF; BEGIN");
+}
+
 static void close_block(struct writer *writer, struct block *block) {
     if (block->is_open)
         WRITER_RUN(writer, block->sql, cell_integer(block->id), cell_integer(block->start_ns),

@@ -12,6 +12,10 @@ struct writer;
  * is on a network file system. Its `state` starts as "recording". */
 struct writer *writer_create(const char *path, struct error *error);
 
+/* For a file that nobody else opens, and that is thrown away after a failure: rows are then written
+ * once and not twice. */
+void writer_drop_journal(struct writer *writer);
+
 /* Makes the rows so far visible to readers. */
 bool writer_commit(struct writer *writer, struct error *error);
 

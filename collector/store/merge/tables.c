@@ -1,0 +1,132 @@
+#include "store/merge/tables.h"
+
+#include "store/objects.h"
+
+// clang-format off
+#define DATA(name) {name, HOLDS_DATA, SPACE_COUNT}
+#define TIME(name) {name, HOLDS_TIME, SPACE_COUNT}
+#define ID(name, space) {name, HOLDS_ID, SPACE_##space}
+#define LIFETIME TIME("created_ns"), TIME("released_ns")
+
+#define PROPERTY(value, query) \
+    "(SELECT quote(" value ") FROM device_property WHERE device_id = t.id AND query = " #query ")"
+
+/* A device is told from its twins by its PCI address, as Khronos, NVIDIA or AMD give it. Its index
+ * counts only without one, since a launcher may show each rank another GPU as the first. The UUID
+ * tells apart the partitions of one GPU. Nothing tells one sub-device from another. */
+static const char device_identity_sql[] =
+    "CASE WHEN parent_id IS NULL THEN quote(host) || quote(name) || "
+    "quote((SELECT name || version FROM platform WHERE id = t.platform_id)) || "
+    "quote(" PROPERTY("value", 0x106a) ") || "
+    "coalesce(" PROPERTY("value", 0x410f) ", "
+        "quote(" PROPERTY("value", 0x400a) ") || " PROPERTY("value", 0x4008) " || ':' || "
+            PROPERTY("value", 0x4009) ", "
+        PROPERTY("substr(value, 22)", 0x4037) ", " PROPERTY("value", 0) ", '') END";
+_Static_assert(DEVICE_PROPERTY_INDEX == 0, "spelled out in the query above");
+
+/* A shared table comes before all that refer to it, and queues before commands. */
+const struct merge_table merge_tables[] = {
+    {"name", MERGE_NAMES, .columns = {ID("id", NAME), DATA("text")}},
+    {"platform", MERGE_SHARE,
+     .columns = {ID("id", PLATFORM), DATA("host"), DATA("name"), DATA("vendor"), DATA("version")},
+     .identity_sql = "quote(host) || quote(name) || quote(vendor) || quote(version)"},
+    {"device", MERGE_SHARE,
+     .columns = {ID("id", DEVICE), ID("platform_id", PLATFORM), ID("parent_id", DEVICE),
+                 DATA("host"), DATA("name"), DATA("vendor"), DATA("type")},
+     .identity_sql = device_identity_sql},
+    {"site", MERGE_SHARE,
+     .columns = {ID("id", SITE), DATA("function"), DATA("file"), DATA("line"), DATA("module"),
+                 DATA("offset")},
+     .identity_sql = "quote(function) || quote(file) || quote(line) || quote(module) || "
+                     "quote(t.offset)"},
+
+    {"function", MERGE_COPY_NEW,
+     .columns = {ID("name_id", NAME), DATA("role"), DATA("returns"), DATA("parameters")}},
+    {"device_property", MERGE_COPY_NEW,
+     .columns = {ID("device_id", DEVICE), DATA("query"), DATA("value")}},
+    {"calibration", MERGE_COPY_NEW, .columns = {ID("device_id", DEVICE), DATA("measured_s")}},
+    {"calibration_value", MERGE_COPY_NEW,
+     .columns = {ID("device_id", DEVICE), DATA("name"), DATA("x_bytes"), DATA("value")}},
+
+    {"process", MERGE_COPY,
+     .columns = {ID("id", PROCESS), DATA("pid"), DATA("parent_pid"), DATA("host"), DATA("rank"),
+                 DATA("command"), TIME("start_ns"), TIME("end_ns")}},
+    {"thread", MERGE_COPY,
+     .columns = {ID("id", THREAD), ID("process_id", PROCESS), DATA("tid"), DATA("name")}},
+    {"context", MERGE_COPY, .columns = {ID("id", CONTEXT), ID("process_id", PROCESS), LIFETIME}},
+    {"context_device", MERGE_COPY, .columns = {ID("context_id", CONTEXT), ID("device_id", DEVICE)}},
+    {"queue", MERGE_COPY,
+     .columns = {ID("id", QUEUE), ID("process_id", PROCESS), ID("context_id", CONTEXT),
+                 ID("device_id", DEVICE), DATA("properties"), DATA("out_of_order"), LIFETIME}},
+    {"memory", MERGE_COPY,
+     .columns = {ID("id", MEMORY), ID("process_id", PROCESS), ID("context_id", CONTEXT),
+                 ID("parent_id", MEMORY), ID("device_id", DEVICE), ID("call_id", CALL),
+                 DATA("type"), DATA("flags"), DATA("size_bytes"), LIFETIME}},
+    {"program", MERGE_COPY,
+     .columns = {ID("id", PROGRAM), ID("process_id", PROCESS), ID("context_id", CONTEXT),
+                 DATA("origin"), DATA("source"), LIFETIME}},
+    {"build", MERGE_COPY,
+     .columns = {ID("id", BUILD), ID("program_id", PROGRAM), ID("device_id", DEVICE),
+                 ID("call_id", CALL), TIME("start_ns"), DATA("duration_ns"), DATA("status"),
+                 DATA("options"), DATA("log"), DATA("binary")}},
+    {"kernel", MERGE_COPY,
+     .columns = {ID("id", KERNEL), ID("program_id", PROGRAM), ID("name_id", NAME), LIFETIME}},
+    {"code", MERGE_COPY,
+     .columns = {ID("id", CODE), ID("program_id", PROGRAM), ID("build_id", BUILD),
+                 ID("device_id", DEVICE), ID("name_id", NAME), DATA("symbol")}},
+    {"code_property", MERGE_COPY, .columns = {ID("code_id", CODE), DATA("query"), DATA("value")}},
+    {"code_resource", MERGE_COPY,
+     .columns = {ID("code_id", CODE), DATA("architecture"), DATA("registers"),
+                 DATA("scalar_registers"), DATA("spill_bytes"), DATA("local_mem_bytes"),
+                 DATA("simd_width"), DATA("barriers"), DATA("cu_mode")}},
+    {"shape", MERGE_COPY,
+     .columns = {ID("id", SHAPE), ID("code_id", CODE), DATA("dimensions"), DATA("global_x"),
+                 DATA("global_y"), DATA("global_z"), DATA("local_x"), DATA("local_y"),
+                 DATA("local_z"), DATA("argument_local_bytes")}},
+    {"shape_occupancy", MERGE_COPY,
+     .columns = {ID("shape_id", SHAPE), DATA("registers"), DATA("local_mem_bytes"),
+                 DATA("groups_per_unit"), DATA("occupancy"), DATA("launch_occupancy"),
+                 DATA("basis"), DATA("limiter"), DATA("architecture"), DATA("simd_width"),
+                 DATA("spill_bytes"), DATA("driver_chose_size"), DATA("group_size"),
+                 DATA("group_count"), DATA("units"), DATA("load_balance"),
+                 DATA("local_mem_limit_bytes"), DATA("preferred_multiple"), DATA("advice"),
+                 DATA("caveat")}},
+    {"stall", MERGE_COPY,
+     .columns = {ID("id", STALL), ID("thread_id", THREAD), TIME("start_ns"), DATA("duration_ns")}},
+    {"metric", MERGE_COPY,
+     .columns = {ID("id", METRIC), ID("device_id", DEVICE), DATA("name"), DATA("unit")}},
+    {"sample", MERGE_COPY,
+     .columns = {ID("metric_id", METRIC), TIME("time_ns"), DATA("value")}},
+    {"dependency", MERGE_COPY,
+     .columns = {ID("command_id", COMMAND), DATA("position"), ID("waits_for_id", COMMAND)}},
+
+    /* stream.c moves these three field by field, so a new column needs a line there too. */
+    {"phase", MERGE_RANGES,
+     .columns = {ID("id", PHASE), ID("thread_id", THREAD), ID("name_id", NAME), DATA("depth"),
+                 TIME("start_ns"), TIME("end_ns")}},
+    {"call", MERGE_CALLS,
+     .columns = {ID("id", CALL), ID("thread_id", THREAD), ID("name_id", NAME), TIME("start_ns"),
+                 DATA("duration_ns"), DATA("result"), DATA("count"), DATA("depth"), DATA("waits"),
+                 ID("site_id", SITE), DATA("arguments")}},
+    {"command", MERGE_COMMANDS,
+     .columns = {ID("id", COMMAND), ID("call_id", CALL), ID("queue_id", QUEUE), DATA("kind"),
+                 ID("name_id", NAME), DATA("timing"), TIME("start_ns"), DATA("duration_ns"),
+                 DATA("drift_ns"), DATA("queued_before_ns"), DATA("submit_before_ns"),
+                 ID("shape_id", SHAPE), DATA("bytes"), DATA("moved_bytes"), DATA("direction"),
+                 DATA("host_memory"), ID("memory_id", MEMORY), ID("source_device_id", DEVICE)}},
+
+    {"setting", MERGE_COMBINE, .columns = {DATA("key"), DATA("value")}},
+    {"notice", MERGE_COMBINE, .columns = {DATA("id"), DATA("topic"), DATA("text")}},
+    {"recording", MERGE_COMBINE,
+     .columns = {DATA("id"), DATA("host"), DATA("rank"), DATA("rank_count"), DATA("exit_status"),
+                 TIME("origin_ns"), TIME("start_ns"), TIME("end_ns"), DATA("start_realtime_ns"),
+                 DATA("realtime_error_ns"), DATA("start_monotonic_ns"), DATA("monotonic_id")}},
+
+    {"call_block", .method = MERGE_REBUILD},
+    {"command_block", .method = MERGE_REBUILD},
+    {"lane", .method = MERGE_REBUILD},
+    {"lane_page", .method = MERGE_REBUILD},
+    {"statistics_cache", .method = MERGE_REBUILD},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,69 @@
+/* What a merge does with each table and column of share/schema. A new table or column needs an
+ * entry in tables.c; tests/unit/test_merge.c fails without one. */
+#pragma once
+
+#include <stddef.h>
+
+/* The kinds of id. Each input numbers its rows from 1, so a merge must give them new ids. */
+enum id_space {
+    /* Equal rows of different inputs become one. */
+    SPACE_NAME,
+    SPACE_PLATFORM,
+    SPACE_DEVICE,
+    SPACE_SITE,
+    SHARED_SPACE_COUNT,
+    /* Each input's ids follow those of the input before. */
+    SPACE_PROCESS = SHARED_SPACE_COUNT,
+    SPACE_THREAD,
+    SPACE_CONTEXT,
+    SPACE_QUEUE,
+    SPACE_MEMORY,
+    SPACE_PROGRAM,
+    SPACE_BUILD,
+    SPACE_KERNEL,
+    SPACE_CODE,
+    SPACE_SHAPE,
+    SPACE_CALL,
+    SPACE_COMMAND,
+    SPACE_STALL,
+    SPACE_PHASE,
+    SPACE_METRIC,
+    SPACE_USER_EVENT,
+    SPACE_SAMPLER,
+    SPACE_COMMAND_BUFFER,
+    SPACE_SEMAPHORE,
+    SPACE_COUNT,
+};
+
+struct merge_column {
+    const char *name;
+    enum { HOLDS_DATA, HOLDS_ID, HOLDS_TIME } holds;
+    enum id_space space;
+};
+
+enum merge_method {
+    MERGE_COPY,
+    MERGE_COPY_NEW, /* a row whose key is there already is dropped */
+    MERGE_SHARE,    /* the first column is an id of a shared space; see `identity_sql` */
+    /* These go through the store's own functions, which keep the indexes by time. */
+    MERGE_NAMES,
+    MERGE_RANGES,
+    MERGE_CALLS,
+    MERGE_COMMANDS,
+    MERGE_COMBINE, /* by settings.c and notices.c */
+    MERGE_REBUILD, /* derived from other rows; its columns are not listed */
+};
+
+enum { MERGE_MAX_COLUMNS = 24 };
+
+struct merge_table {
+    const char *name;
+    enum merge_method method;
+    struct merge_column columns[MERGE_MAX_COLUMNS + 1]; /* up to the first without a name */
+    /* For MERGE_SHARE: text that is equal for the same thing in any trace, from the row `t`. NULL
+     * text makes a row of its own. Rows of one input never become one. */
+    const char *identity_sql;
+};
+
+/* In the order of copying, ending with one that has no name. */
+extern const struct merge_table merge_tables[];
