@@ -96,7 +96,7 @@ const struct merge_table merge_tables[] = {
     {"metric", MERGE_COPY,
      .columns = {ID("id", METRIC), ID("device_id", DEVICE), DATA("name"), DATA("unit")}},
     {"sample", MERGE_COPY,
-     .columns = {ID("metric_id", METRIC), TIME("time_ns"), DATA("value")}},
+     .columns = {ID("metric_id", METRIC), TIME("time_ns"), DATA("value"), DATA("duration_ns")}},
     {"dependency", MERGE_COPY,
      .columns = {ID("command_id", COMMAND), DATA("position"), ID("waits_for_id", COMMAND)}},
 
