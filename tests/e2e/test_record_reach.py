@@ -150,11 +150,8 @@ def test_the_user_is_told_that_a_setuid_program_cannot_be_recorded(tmp_path):
 
 @pytest.mark.parametrize("name", ["moved", "with space", "with:colon"])
 def test_an_installed_tree_can_be_moved(tmp_path, name):
-    subprocess.run(
-        ["cmake", "--install", BUILD, "--prefix", tmp_path / "first"],
-        check=True,
-        capture_output=True,
-    )
+    install = ["cmake", "--install", BUILD, "--component", "cli", "--prefix", tmp_path / "first"]
+    subprocess.run(install, check=True, capture_output=True)
     moved = (tmp_path / "first").rename(tmp_path / name)
     link = tmp_path / "link"
     link.symlink_to(moved / "bin/clprof")
