@@ -3,8 +3,6 @@
 
 #include "route.h"
 
-typedef uint64_t invoke_function(any_function next, const uint64_t *words);
-
 struct call {
     enum api_id id;
     const struct api_function *function;

@@ -33,8 +33,6 @@ static void harvest_after_blocking(const struct call *call, struct queue *queue)
     if (!call->event)
         known.try_before_ticks = call->start_ticks;
     harvest_queue(queue, &known);
-    if (is_write && queue->has_waited)
-        harvest_all(&(struct harvest){.try_before_ticks = call->start_ticks}, queue);
     ring_charge_since(call->end_ticks);
 }
 

@@ -80,31 +80,39 @@ static uint64_t read_time(struct route *route, cl_event event, cl_profiling_info
     return status == CL_SUCCESS ? time_ns : 0;
 }
 
-/* Records the command and lets its event go, if it has finished. Asking for the status flushes the
- * queue on some drivers, so that is only done when it `should_be_over`. `seen_ticks` is 0 unless it
- * was known to be over by then. */
+/* Asking for the status flushes the queue on some drivers, so it is only done for a command that
+ * `should_be_over` or has an end time. That time alone proves nothing: NVIDIA's driver gives one
+ * for a command that still waits for a user event. */
+static cl_int look_at(struct route *route, cl_event event, bool should_be_over) {
+    if (!should_be_over && read_time(route, event, CL_PROFILING_COMMAND_END) == 0)
+        return CL_QUEUED;
+    cl_int status = CL_COMPLETE;
+    OWN_CALL(route, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+             &status, NULL);
+    return status;
+}
+
+/* Records the command and lets its event go, if it has finished. `seen_ticks` is 0 unless it was
+ * known to have by then. `now_ticks` is any moment after its enqueue was recorded. */
 static bool collect(struct route *route, const struct held *held, bool should_be_over,
-                    uint64_t seen_ticks) {
+                    uint64_t seen_ticks, uint64_t now_ticks) {
     struct record_times times = {.key = held->key};
     cl_int status = CL_COMPLETE;
-    times.end_ns = read_time(route, held->event, CL_PROFILING_COMMAND_END);
+    if (seen_ticks)
+        times.end_ns = read_time(route, held->event, CL_PROFILING_COMMAND_END);
     if (times.end_ns == 0) {
-        if (!should_be_over)
-            return false;
-        OWN_CALL(route, clGetEventInfo, held->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                 sizeof status, &status, NULL);
+        status = look_at(route, held->event, should_be_over);
         if (status > CL_COMPLETE)
             return false;
         times.end_ns = read_time(route, held->event, CL_PROFILING_COMMAND_END);
-        seen_ticks = 0;
+        seen_ticks = now_ticks = session_ticks();
     }
     if (times.end_ns != 0) {
         times.queued_ns = read_time(route, held->event, CL_PROFILING_COMMAND_QUEUED);
         times.submit_ns = read_time(route, held->event, CL_PROFILING_COMMAND_SUBMIT);
         times.start_ns = read_time(route, held->event, CL_PROFILING_COMMAND_START);
     }
-    uint64_t now = session_ticks();
-    ring_write(RECORD_TIMES, status, seen_ticks ? seen_ticks : now, now, &times, sizeof times);
+    ring_write(RECORD_TIMES, status, seen_ticks, now_ticks, &times, sizeof times);
     OWN_CALL(route, clReleaseEvent, held->event);
     return true;
 }
@@ -173,6 +181,7 @@ static bool sweep(struct queue *queue, const struct harvest *known) {
     size_t named_end = end_of_named(list, &named);
     bool is_named_here = named_end > list->first, is_in_order = queue->is_in_order;
     uint64_t seen_before = known->all_before_ticks, try_before = known->try_before_ticks;
+    uint64_t now_ticks = session_ticks();
     if (is_named_here) {
         /* What was enqueued before it has finished too, or may be what it waited for. */
         uint64_t *bound = is_in_order ? &seen_before : &try_before;
@@ -190,7 +199,8 @@ static bool sweep(struct queue *queue, const struct harvest *known) {
         if (!should_be_over && (misses == 0 || held->end_ticks > try_before)) {
             if (i >= must_reach)
                 break;
-        } else if (collect(queue->route, held, should_be_over, is_seen ? known->seen_ticks : 0)) {
+        } else if (collect(queue->route, held, should_be_over, is_seen ? known->seen_ticks : 0,
+                           now_ticks)) {
             held->event = NULL;
             if (is_in_order)
                 queue->finished_before_ticks =
@@ -214,8 +224,8 @@ static bool harvest_one(struct queue *queue, const struct harvest *known) {
 
 /* A command that had a wait list may have waited for those of other queues. */
 static void harvest_dependencies(const struct queue *queue, const struct harvest *known) {
-    if (known->seen_ticks && queue->has_waited)
-        harvest_all(&(struct harvest){.try_before_ticks = known->seen_ticks}, queue);
+    if ((known->seen_ticks || known->event_count) && queue->has_waited)
+        harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX}, queue);
 }
 
 void harvest_queue(struct queue *queue, const struct harvest *known) {

@@ -18,22 +18,25 @@ struct held_list {
     size_t first, end, capacity;
 };
 
-/* How a queue came to have profiling that the program did not ask for. */
-enum disguise {
-    DISGUISE_NONE,
-    DISGUISE_FLAG, /* a bit was added to the program's flags */
-    DISGUISE_PAIR, /* a pair was added to its list */
-    DISGUISE_LIST, /* it gave no list */
+enum { QUEUE_MAX_PROPERTIES = 32 };
+
+/* The call by which the program asked for a queue. */
+struct queue_wish {
+    enum api_id function;
+    invoke_function *invoke;
+    uint64_t arguments[3];
+    uint64_t list[QUEUE_MAX_PROPERTIES];
 };
 
 struct queue {
     cl_command_queue handle;
     struct queue *next_in_bucket, *next;
 
+    struct queue_wish wish;
     _Atomic(struct route *) route;
     _Atomic bool is_timed, is_in_order;
-    _Atomic bool has_waited; /* a command had a wait list, and so may depend on other queues */
-    _Atomic int disguise;
+    _Atomic bool has_waited;   /* a command had a wait list, and so may depend on other queues */
+    _Atomic bool is_disguised; /* it has profiling that the program did not ask for */
     _Atomic size_t held_count;
 
     /* Never held during a call to the driver. */

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A thread starts in a small ring and moves to a large one when it has filled half of that. A ring
+/* A thread starts in a small ring and moves to a large one when that is getting full. A ring
  * whose thread has ended serves the next. */
 enum { SMALL_RING_BYTES = 128 << 10, LARGE_RING_BYTES = 2 << 20, MAX_LARGE_RINGS = 10 };
 
@@ -103,7 +103,6 @@ static void enter_ring(struct ring *ring) {
     self.ring = ring;
     self.shared = ring->shared;
     self.head = atomic_load_explicit(&ring->shared->head, memory_order_relaxed);
-    self.grow_at_head = self.head + ring->capacity_words / 2;
     self.is_dropping = ring->is_stuck;
     pthread_once(&key_made, make_key);
     pthread_setspecific(exit_key, &self);
@@ -171,12 +170,10 @@ static bool make_room(uint64_t words, uint64_t spare_words, bool may_wait) {
     uint64_t room = free_words();
     room = room > words + spare_words ? room - spare_words : words;
     if (!is_large(self.ring)) {
-        if (self.head + words > self.grow_at_head) {
-            self.is_settled = false;
-            self.grow_at_head = self.head + capacity / 2;
-        }
-        if (room > self.grow_at_head - self.head)
-            room = self.grow_at_head - self.head;
+        /* It looks again after each eighth, to see in good time that the collector falls behind. */
+        self.is_settled &= room > capacity * 5 / 8;
+        if (room > words + capacity / 8)
+            room = words + capacity / 8;
     }
     self.cursor = records + offset;
     self.limit = self.cursor + (room < capacity - offset ? room : capacity - offset);

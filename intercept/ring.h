@@ -23,7 +23,22 @@ static inline struct record *ring_reserve(unsigned words) {
     return (struct record *)self.cursor;
 }
 
+/* The collector was the last to touch the memory ahead. Without this, the driver's next locked
+ * instruction would wait for our stores to fetch it. */
+static inline void ring_fetch_ahead(unsigned words) {
+    enum { AHEAD_WORDS = 64, LINE_WORDS = 8 };
+    for (unsigned at = 0; at < words && at < AHEAD_WORDS; at += LINE_WORDS) {
+        uintptr_t line = (uintptr_t)self.cursor + (AHEAD_WORDS + at) * sizeof(uint64_t);
+#if defined(__x86_64__)
+        __asm__("prefetchw (%0)" : : "r"(line)); /* the built-in needs a compiler option for it */
+#else
+        __builtin_prefetch((const void *)line, 1);
+#endif
+    }
+}
+
 static inline void ring_commit(unsigned words) {
+    ring_fetch_ahead(words);
     self.cursor += words;
     self.head += words;
     atomic_store_explicit(&self.shared->head, self.head, memory_order_release);

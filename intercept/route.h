@@ -12,6 +12,9 @@ enum { ROUTE_EXPORTED, ROUTE_LIMIT = 16 };
 
 typedef void (*any_function)(void);
 
+/* Calls `next` with the words as the arguments of one row of the API table. */
+typedef uint64_t invoke_function(any_function next, const uint64_t *words);
+
 struct route {
     _Atomic(any_function) next[API_COUNT]; /* NULL where the loader lacks the function */
     struct route *core;                    /* for clprof's own calls */

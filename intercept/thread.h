@@ -10,7 +10,7 @@ enum { THREAD_KNOWN_HANDLES = 8, THREAD_KNOWN_MODULES = 8 };
 struct thread {
     /* The ring: records are written at `cursor`, and fit without a second look up to `limit`. */
     uint64_t *cursor, *limit;
-    uint64_t head, grow_at_head;
+    uint64_t head;
     struct wire_ring *shared;
     struct ring *ring;
     /* False before the first call, and when the next call should move to a larger ring. */

@@ -30,13 +30,14 @@ void wait_handle_events(struct call *call) {
     ring_charge_since(call->end_ticks);
 }
 
-void wait_saw_finish(const struct call *call) {
+void wait_saw_finish(const struct call *call, bool is_certain) {
     cl_event event = (cl_event)call->arguments[0];
     struct queue *queue = harvest_holds_any() ? queue_of_event(call->route, event) : NULL;
     if (!queue)
         return;
-    harvest_queue(queue, &(struct harvest){
-                             .seen_ticks = call->end_ticks, .events = &event, .event_count = 1});
+    harvest_queue(queue, &(struct harvest){.seen_ticks = is_certain ? call->end_ticks : 0,
+                                           .events = &event,
+                                           .event_count = 1});
     ring_charge_since(call->end_ticks);
 }
 
@@ -54,7 +55,7 @@ void wait_handle_event_info(struct call *call) {
     }
     call_complete(call);
     if (has_answer && query == CL_EVENT_COMMAND_EXECUTION_STATUS && number <= CL_COMPLETE)
-        wait_saw_finish(call);
+        wait_saw_finish(call, number == CL_COMPLETE);
 }
 
 /* An event keeps its queue and context alive, and with some drivers its buffers and kernel. */

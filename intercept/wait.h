@@ -11,5 +11,6 @@ void wait_handle_object_info(struct call *call);
 void wait_handle_release(struct call *call);
 void wait_handle_free(struct call *call);
 
-/* The call, whose first argument is an event, showed that the event's command has finished. */
-void wait_saw_finish(const struct call *call);
+/* The call, whose first argument is an event, showed that the event's command has finished; or, if
+ * not `is_certain`, that it should have. */
+void wait_saw_finish(const struct call *call, bool is_certain);

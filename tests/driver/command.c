@@ -204,13 +204,15 @@ static bool stamps_are(const char *fault) {
 }
 
 /* `which` is 0 to 3 for QUEUED, SUBMIT, START and END. */
-static cl_ulong stamp(const struct object *event, cl_uint which) {
+static cl_ulong stamp(struct object *event, cl_uint which) {
     if (stamps_are("zero") || (stamps_are("zero_sync") && is_sync(event))) /* NVIDIA's barriers */
         return 0;
     if (stamps_are("unqueued_sync") && is_sync(event) && which == 0) /* Intel's markers */
         return 0;
     if (stamps_are("constant")) /* rusticl, which gives them for any event at any time */
         return which;
+    if (status_of(event) != CL_COMPLETE) /* NVIDIA, behind a user event */
+        return device_clock_ns(event->device, event->event.queued_ns) + which;
     const int64_t host_ns[] = {event->event.queued_ns, event->event.submit_ns,
                                event->event.start_ns, end_ns(event)};
     return device_clock_ns(event->device, host_ns[stamps_are("reversed") ? 3 - which : which]) +
@@ -223,7 +225,8 @@ ENTRY(cl_int, clGetEventProfilingInfo, cl_event event, QUERY) {
     REQUIRE(object_is(event, EVENT), CL_INVALID_EVENT);
     bool has_times = event->owner->kind == QUEUE &&
                      (event->owner->queue.properties & CL_QUEUE_PROFILING_ENABLE) &&
-                     status_of(event) == CL_COMPLETE && !stamps_are("refused");
+                     (status_of(event) == CL_COMPLETE || stamps_are("premature")) &&
+                     !stamps_are("refused");
     REQUIRE(has_times || stamps_are("constant"), CL_PROFILING_INFO_NOT_AVAILABLE);
     cl_uint which = query - CL_PROFILING_COMMAND_QUEUED;
     REQUIRE(which <= 3, CL_INVALID_VALUE);

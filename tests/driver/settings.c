@@ -28,8 +28,8 @@ static const struct request {
     {"refuse_every", .number = &settings.refuse_every}, /* every Nth enqueue is refused */
     {"early_return", .number = &settings.early_return}, /* blocking writes return when submitted */
     {"teardown", .number = &settings.teardown},         /* other threads' calls in exit() abort */
-    {"stamps", .text = &settings.stamps}, /* zero, reversed, constant, refused, zero_sync or
-                                           * unqueued_sync: see command.c */
+    {"stamps", .text = &settings.stamps}, /* zero, reversed, constant, refused, zero_sync,
+                                           * unqueued_sync or premature: see command.c */
     {"hang", .text = &settings.hang},     /* a function that never returns */
     {"crash", .text = &settings.crash},   /* a function that raises SIGSEGV */
 };

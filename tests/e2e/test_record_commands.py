@@ -176,6 +176,13 @@ def test_a_command_behind_a_user_event_starts_after_that_is_set(tmp_path, driver
     assert run.scalar("SELECT max(start_ns) FROM commands") >= set_ns - 1_000_000
 
 
+def test_times_given_for_a_command_that_has_not_run_are_not_believed(tmp_path):
+    steps = "open=profiling events gate launch try_times sleep=200 open_gate=0 finish"
+    run = record(tmp_path, steps, fake("stamps=premature"))
+    set_ns = run.scalar("SELECT start_ns FROM calls WHERE name = 'clSetUserEventStatus'")
+    assert run.scalar("SELECT start_ns FROM commands") >= set_ns - 1_000_000
+
+
 def test_a_blocked_command_does_not_hide_later_ones_on_an_out_of_order_queue(tmp_path):
     steps = "open=out_of_order threads=1 [ gate launch ] launch=5 flush sleep=1000 raise=9"
     assert record(tmp_path, steps, status=137).timings == {"unfinished": 1, "ok": 5}
