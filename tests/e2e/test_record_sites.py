@@ -6,7 +6,6 @@ import shutil
 import subprocess
 
 import pytest
-
 from support.build import SOURCE, clprof
 from support.drivers import FAKE
 from support.recording import record, unsanitized
