@@ -100,6 +100,10 @@ static bool has_valid_enums(const struct statistics *statistics) {
                        statistics->longest_transfers.items[i].host_memory);
     for (size_t i = 0; i < statistics->errors.count; i++)
         ok &= (uint64_t)statistics->errors.items[i].failure < FAILURE_COUNT;
+    for (size_t i = 0; i < statistics->patterns.count; i++) {
+        const struct pattern_statistics *record = &statistics->patterns.items[i];
+        ok &= (record->count | record->bytes | record->time_ns | record->device_ns) >= 0;
+    }
     return ok;
 }
 

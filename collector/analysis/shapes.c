@@ -28,7 +28,8 @@ struct shapes *shapes_open(struct trace *trace, struct error *error) {
         "s.local_x, s.local_y, s.local_z, s.argument_local_bytes, o.registers, o.spill_bytes, "
         "o.local_mem_bytes, o.groups_per_unit, o.occupancy, o.launch_occupancy, "
         "o.basis = 'upper_bound', o.limiter, o.group_count, o.units, o.load_balance, o.advice, "
-        "o.caveat FROM (SELECT ? AS id) wanted LEFT JOIN shape s ON s.id = wanted.id "
+        "o.caveat, coalesce(o.simd_width, o.preferred_multiple) "
+        "FROM (SELECT ? AS id) wanted LEFT JOIN shape s ON s.id = wanted.id "
         "LEFT JOIN code c ON c.id = s.code_id LEFT JOIN shape_occupancy o ON o.shape_id = s.id",
         error);
     if (!select)
@@ -87,6 +88,7 @@ static void read_shape(sqlite3_stmt *row, struct shape *shape) {
     shape->load_balance = fraction_at(row, 21);
     copy_text(row, 22, shape->advice, sizeof shape->advice);
     copy_text(row, 23, shape->caveat, sizeof shape->caveat);
+    shape->simd_width = amount_at(row, 24);
 }
 
 const struct shape *shapes_find(struct shapes *shapes, int64_t id, struct error *error) {

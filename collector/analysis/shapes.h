@@ -15,6 +15,7 @@ struct shape {
     bool is_upper_bound;
     char limiter[16];
     int64_t group_count, units;
+    int64_t simd_width; /* or else the multiple that the driver prefers for a group's size */
     double load_balance;
     /* Whole sentences: what would raise the figure, and why it is a bound or missing. */
     char advice[512], caveat[256];

@@ -12,15 +12,18 @@
 #include "store/rows.h"
 
 enum {
-    STATISTICS_VERSION = 2,
+    STATISTICS_VERSION = 3,
     HISTOGRAM_BINS = 32,
     BANDWIDTH_INTERVALS = 20,
-    LONGEST_KEPT = 20, /* gaps, transfers and unreleased objects */
+    LONGEST_KEPT = 20,           /* gaps, transfers and unreleased objects */
+    SMALL_COPY_BYTES = 64 << 10, /* a small copy is below this */
+    LONG_PAUSE_NS = 100000,      /* a shorter one is the latency of a launch or a wait */
 };
 
 /* All but `count` are UNKNOWN if that is 0. */
 struct durations {
     int64_t count, total_ns, min_ns, max_ns, median_ns, p95_ns, deviation_ns;
+    int64_t lower_quartile_ns, upper_quartile_ns;
     int64_t is_exact; /* the percentiles and the histogram */
 };
 
@@ -138,6 +141,41 @@ struct device_counters {
     int64_t device_id, sampled_ns, active_ns, unexplained_ns;
 };
 
+/* What the rules of advice/ judge by, and which fields each has besides `count`. */
+enum pattern {
+    PATTERN_WORKING,       /* time_ns: first command to last; device_ns: less compiling */
+    PATTERN_SHORT_ROUND,   /* a wait for little work. device_ns: the work; time_ns: idle for it */
+    PATTERN_PAUSE,         /* no device has work, nor does the host wait. time_ns, longest_ns */
+    PATTERN_CALL_IN_PAUSE, /* variant: the function's name_id. time_ns, and no count */
+    PATTERN_TURN,          /* kernels, then transfers. time_ns: the shorter of the two */
+    /* For these three, variant: the direction. bytes, device_ns */
+    PATTERN_SMALL_COPY,    /* time_ns: with the host's part */
+    PATTERN_PAGEABLE_COPY, /* not small */
+    PATTERN_BUFFER_COPY,   /* not small, and not of an image */
+    PATTERN_REBUILD,       /* time_ns */
+    PATTERN_REALLOCATION,  /* bytes; time_ns: in the calls that created them */
+    PATTERN_LEAK,          /* variant: the site, or minus the size. bytes */
+};
+
+struct pattern_statistics {
+    int64_t pattern, device_id, variant;
+    int64_t count, bytes, time_ns, device_ns, longest_ns; /* never UNKNOWN */
+    int64_t call_id, command_id, from_ns, to_ns;          /* a typical one; the longest pause */
+};
+
+/* Commands other than markers and barriers. Their times include estimates for skipped launches. */
+struct enqueued {
+    int64_t count, timed_count, estimated_count;
+    int64_t device_ns, kernel_ns, transfer_ns;
+};
+
+/* The ranges of one name. One inside another of that name adds only to `count`. */
+struct range_statistics {
+    int64_t name_id, count, outer_count, unfinished_count;
+    int64_t total_ns, longest_ns, longest_start_ns;
+    struct enqueued enqueued;
+};
+
 /* Kernels, calls and single things come with the most time or bytes first, errors by time, and the
  * rest by id. Kernels of one name are ranked by their sum and stay together. */
 struct statistics {
@@ -155,14 +193,15 @@ struct statistics {
     ARRAY(struct gap) longest_gaps;
     ARRAY(struct memory_statistics) memory;
     ARRAY(struct unreleased_memory) unreleased;
+    ARRAY(struct pattern_statistics) patterns;
+    ARRAY(struct range_statistics) ranges;
 };
 
+/* clang-format off */
 #define STATISTICS_ARRAYS(X)                                                                       \
-    X(kernel_counters)                                                                             \
-    X(device_counters)                                                                             \
-    X(kernels)                                                                                     \
-    X(kernel_shapes)                                                                               \
-    X(transfers) X(longest_transfers) X(commands) X(calls) X(errors) X(devices) X(queues)          \
-        X(longest_gaps) X(memory) X(unreleased)
+    X(kernels) X(kernel_shapes) X(kernel_counters) X(device_counters) X(transfers)                 \
+    X(longest_transfers) X(commands) X(calls) X(errors) X(devices) X(queues) X(longest_gaps)       \
+    X(memory) X(unreleased) X(patterns) X(ranges)
+/* clang-format on */
 
 void statistics_free(struct statistics *statistics); /* leaves it zeroed */

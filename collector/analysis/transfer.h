@@ -15,6 +15,10 @@ static inline bool command_is_zero_copy(const struct command_row *command) {
     return command_is_transfer(command) && command->moved_bytes == 0;
 }
 
+static inline bool direction_crosses_bus(enum direction direction) {
+    return direction == DIRECTION_HOST_TO_DEVICE || direction == DIRECTION_DEVICE_TO_HOST;
+}
+
 /* In GB/s, which is bytes per nanosecond. NaN if nothing moved or no time is known. */
 static inline double bandwidth_gb_per_s(int64_t bytes, int64_t duration_ns) {
     return bytes > 0 && duration_ns > 0 ? (double)bytes / (double)duration_ns : NAN;

@@ -15,9 +15,11 @@ enum { INDENT = 2, WIDEST = 100 };
 static const struct {
     const char *section;
     size_t rows;
+    bool is_kept; /* whole, even on a short screen */
 } glances[] = {
-    {"devices", 4}, {"kernel_totals", 5}, {"transfers", 4},
-    {"calls", 4},   {"errors", 3},        {"notices", SIZE_MAX},
+    {"devices", 4, false},       {"kernel_totals", 5, false}, {"transfers", 4, false},
+    {"calls", 4, false},         {"errors", 3, false},        {"advice", 3, true},
+    {"notices", SIZE_MAX, true},
 };
 
 static bool append_shares(struct analysis *analysis, const struct terminal *terminal,
@@ -99,7 +101,7 @@ static bool append_glances(struct analysis *analysis, const struct terminal *ter
         if (table->rows.count) {
             buffer_append_text(out, most_rows == SIZE_MAX ? "\n" : "");
             table_append_text(table, terminal, DETAIL_GLANCE,
-                              rows != SIZE_MAX && rows > most_rows ? most_rows : rows, out);
+                              !glances[i].is_kept && rows > most_rows ? most_rows : rows, out);
         }
         table_free(table);
     }

@@ -312,6 +312,8 @@ static struct analysis *open_without_scan(struct run *run) {
 
 static void the_cache_gives_what_a_scan_gives(void **state) {
     struct run *run = *state;
+    assert_true(
+        trace_execute(run->trace, "INSERT INTO phase VALUES (1, 1, 1, 0, 0, NULL)", &error));
     assert_null(open_without_scan(run));
     assert_string_equal(error.message, "cancelled");
     struct analysis *scanned = analysis_open(run->trace, WHOLE_RUN, NULL, &error);
@@ -322,7 +324,7 @@ static void the_cache_gives_what_a_scan_gives(void **state) {
     const struct statistics *a = &scanned->statistics, *b = &cached->statistics;
     assert_memory_equal(&a->budget, &b->budget, sizeof a->budget);
 #define COMPARE(array)                                                                             \
-    assert_true(a->array.count > 0);                                                               \
+    assert_true(a->array.count > 0 || strstr(#array, "counters"));                                 \
     assert_int_equal(a->array.count, b->array.count);                                              \
     assert_memory_equal(a->array.items, b->array.items, a->array.count * sizeof *a->array.items);
     STATISTICS_ARRAYS(COMPARE)

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-enum activity { ACTIVITY_WAIT, ACTIVITY_BUILD, ACTIVITY_KERNEL, ACTIVITY_TRANSFER, ACTIVITY_OTHER };
-
 /* The length of the union of spans that come in order of their start. An overlap of two kinds of
  * span is then the sum of their covers, less the cover of both together. */
 struct cover {
@@ -83,20 +81,22 @@ static void add_clipped(const struct activity_tally *tally, struct sweep *sweep,
         sweep_add(sweep, &span);
 }
 
-void activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
+bool activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
                              const struct call_row *call) {
     /* A thread that polls an event again and again is waiting for it. */
     bool is_waiting = call->waits || call->count > 1;
     if (!is_waiting && catalog_role(tally->catalog, call->name_id) != ROLE_BUILD)
-        return;
+        return false;
     add_clipped(
         tally, sweep,
         (struct sweep_span){
             .start_ns = call->start_ns,
             .id = ~call->id,
             .end_ns = call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns,
+            .name_id = call->name_id,
             .activity = is_waiting ? ACTIVITY_WAIT : ACTIVITY_BUILD,
         });
+    return true;
 }
 
 /* A transfer is taken to move its bytes evenly. */
@@ -204,6 +204,13 @@ void activity_tally_add_span(struct activity_tally *tally, const struct sweep_sp
     struct queue *queue = &tally->queues.items[span->track];
     add_to_queue(tally, queue, span);
     add_to_device(&tally->devices.items[queue->device], span);
+}
+
+int64_t activity_tally_device_id(const struct activity_tally *tally,
+                                 const struct sweep_span *span) {
+    return activity_is_command(span->activity)
+               ? tally->devices.items[tally->queues.items[span->track].device].id
+               : 0;
 }
 
 void activity_tally_add_estimate(void *context, int64_t queue_id, int64_t estimate_ns) {

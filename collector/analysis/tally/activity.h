@@ -5,16 +5,33 @@
 #include "analysis/analysis.h"
 #include "analysis/sweep/sweep.h"
 
+/* What a span stands for. Its `id` is the command's, or the complement of the call's. */
+enum activity {
+    ACTIVITY_CALL, /* any but the next two; not for this tally */
+    ACTIVITY_WAIT,
+    ACTIVITY_BUILD,
+    ACTIVITY_KERNEL,
+    ACTIVITY_TRANSFER,
+    ACTIVITY_OTHER,
+};
+
+static inline bool activity_is_command(enum activity activity) {
+    return activity >= ACTIVITY_KERNEL;
+}
+
 struct activity_tally;
 
 struct activity_tally *activity_tally_start(struct analysis *analysis);
 
-/* For the three callbacks of a sweep_client. */
-void activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
+/* For the three callbacks of a sweep_client. The first tells whether it deals with such calls. */
+bool activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
                              const struct call_row *call);
 void activity_tally_add_command(struct activity_tally *tally, struct sweep *sweep,
                                 const struct command_row *command, bool is_repeat);
 void activity_tally_add_span(struct activity_tally *tally, const struct sweep_span *span);
+
+/* The device of a command's span; 0 for a call's. */
+int64_t activity_tally_device_id(const struct activity_tally *tally, const struct sweep_span *span);
 
 /* Adds busy time that was not measured. Fits skipped_time_visitor, with the tally as context. */
 void activity_tally_add_estimate(void *context, int64_t queue_id, int64_t estimate_ns);

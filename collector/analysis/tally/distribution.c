@@ -114,7 +114,8 @@ static int compare_values(const void *a, const void *b) {
 struct durations distribution_summarize(struct distribution *distribution, int64_t *histogram) {
     int64_t count = distribution->count;
     if (count == 0)
-        return (struct durations){0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+        return (struct durations){0,       UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                  UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     if (!distribution->pages)
         qsort(distribution->values.items, distribution->values.count, sizeof(int64_t),
               compare_values);
@@ -131,6 +132,8 @@ struct durations distribution_summarize(struct distribution *distribution, int64
         .p95_ns = value_at_rank(distribution, count - count / 20),
         .deviation_ns =
             count > 1 ? amount_round(sqrt(fmax(squares, 0) / (double)(count - 1))) : UNKNOWN,
+        .lower_quartile_ns = value_at_rank(distribution, count / 4 + 1),
+        .upper_quartile_ns = value_at_rank(distribution, count - count / 4),
         .is_exact = !distribution->pages,
     };
     if (histogram)

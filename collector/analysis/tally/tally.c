@@ -1,11 +1,15 @@
 #include "analysis/tally/tally.h"
 
+#include "analysis/patterns/copies.h"
+#include "analysis/patterns/objects.h"
+#include "analysis/patterns/pauses.h"
 #include "analysis/tally/activity.h"
 #include "analysis/tally/calls.h"
 #include "analysis/tally/commands.h"
 #include "analysis/tally/distribution.h"
 #include "analysis/tally/kernels.h"
 #include "analysis/tally/memory.h"
+#include "analysis/tally/ranges.h"
 
 struct tally {
     const struct catalog *catalog;
@@ -13,12 +17,16 @@ struct tally {
     struct command_tally commands;
     struct kernel_tally *kernels;
     struct activity_tally *activity;
+    struct patterns patterns;
+    struct pause_tally *pauses;
+    struct copy_tally copies;
 };
 
 static void take_call(void *context, struct sweep *sweep, const struct call_row *call,
                       bool is_repeat) {
     struct tally *tally = context;
-    activity_tally_add_call(tally->activity, sweep, call);
+    if (!activity_tally_add_call(tally->activity, sweep, call))
+        pause_tally_add_call(tally->pauses, sweep, call);
     if (!is_repeat)
         call_tally_add(&tally->calls, call);
 }
@@ -32,6 +40,8 @@ static bool take_command(void *context, struct sweep *sweep, const struct comman
     if (command->timing == TIMING_FAILED)
         call_tally_add_failed_command(&tally->calls, command);
     int64_t device_id = catalog_queue(tally->catalog, command->queue_id)->device_id;
+    if (!copy_tally_add(&tally->copies, command, device_id, error))
+        return false;
     if (command->kind == KIND_KERNEL)
         return kernel_tally_add(tally->kernels, command, device_id, error);
     command_tally_add(&tally->commands, command, device_id);
@@ -40,8 +50,26 @@ static bool take_command(void *context, struct sweep *sweep, const struct comman
 
 static bool take_span(void *context, const struct sweep_span *span, struct error *error) {
     (void)error;
-    activity_tally_add_span(((struct tally *)context)->activity, span);
+    struct tally *tally = context;
+    if (span->activity != ACTIVITY_CALL)
+        activity_tally_add_span(tally->activity, span);
+    pause_tally_add_span(tally->pauses, span, activity_tally_device_id(tally->activity, span));
     return true;
+}
+
+static bool finish_patterns(struct tally *tally, struct analysis *analysis, bool ok,
+                            struct error *error) {
+    struct trace *trace = analysis->trace;
+    struct time_range window = catalog_window(tally->catalog, analysis->range);
+    pause_tally_finish(tally->pauses);
+    copy_tally_close(&tally->copies);
+    ok = ok && objects_find_rebuilds(trace, window, &tally->patterns, error) &&
+         objects_find_reallocations(trace, window, &tally->patterns, error) &&
+         objects_find_leaks(trace, window, tally->copies.first_launch_call_id, &tally->patterns,
+                            error) &&
+         patterns_store(&tally->patterns, trace, &analysis->statistics, error);
+    map_free(&tally->patterns.found);
+    return ok;
 }
 
 bool tally_run(struct analysis *analysis, const struct progress *progress, struct error *error) {
@@ -53,14 +81,19 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
         .commands = command_tally_start(statistics),
         .kernels = kernel_tally_start(analysis->shapes, &shared_room),
         .activity = activity_tally_start(analysis),
+        .patterns = PATTERNS_EMPTY,
     };
+    tally.pauses = pause_tally_start(analysis, &tally.patterns);
     struct sweep_client client = {&tally, take_call, take_command, take_span, 0};
-    bool ok = sweep_run(analysis->trace, analysis->range, &client, progress, error);
+    bool ok = copy_tally_open(&tally.copies, analysis, &tally.patterns, error) &&
+              sweep_run(analysis->trace, analysis->range, &client, progress, error);
     kernel_tally_estimate(tally.kernels, activity_tally_add_estimate, tally.activity);
     kernel_tally_finish(tally.kernels, statistics);
     command_tally_finish(&tally.commands);
     activity_tally_finish(tally.activity);
     ok = call_tally_finish(&tally.calls, analysis->trace, statistics, error) && ok;
-    return ok && memory_tally_run(analysis->trace, catalog_window(tally.catalog, analysis->range),
-                                  statistics, error);
+    return finish_patterns(&tally, analysis, ok, error) &&
+           range_tally_run(analysis, progress, error) &&
+           memory_tally_run(analysis->trace, catalog_window(tally.catalog, analysis->range),
+                            statistics, error);
 }

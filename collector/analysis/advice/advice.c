@@ -1,0 +1,171 @@
+#include "analysis/advice/rule.h"
+
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A finding needs all three: this much time, this share of the time in which devices were at work,
+ * and this share of the run. Builds are left out of both, since caches make them come and go. */
+enum { LEAST_STAKE_NS = 2000000, LEAST_WORKING_PERCENT = 5, LEAST_RUN_PERCENT = 1 };
+
+enum { MOST_FINDINGS_PER_RULE = 5 };
+
+static const struct {
+    const char *name;
+    void (*run)(struct advisor *advisor);
+} rules[] = {
+#define RULE(function, name) {name, rule_##function},
+#include "analysis/advice/rules.def"
+#undef RULE
+};
+
+struct finding *advisor_add(struct advisor *advisor, int64_t stake_ns, const char *action) {
+    const struct time_budget *budget = &advisor->statistics->budget;
+    if (stake_ns != UNKNOWN && stake_ns < advisor->least_stake_ns)
+        return NULL;
+    struct finding *finding = ARRAY_PUSH(advisor->advice->findings);
+    /* Threads and queues can lose more time between them than has passed. */
+    *finding = (struct finding){.rule = advisor->rule,
+                                .action = action,
+                                .stake_ns = amount_min(stake_ns, budget->to_ns - budget->from_ns),
+                                .from_ns = UNKNOWN,
+                                .to_ns = UNKNOWN};
+    return finding;
+}
+
+struct finding *advisor_add_pattern(struct advisor *advisor,
+                                    const struct pattern_statistics *pattern, int64_t stake_ns,
+                                    const char *action) {
+    struct finding *finding = advisor_add(advisor, stake_ns, action);
+    if (finding) {
+        finding->device_id = pattern->device_id;
+        finding->call_id = pattern->call_id;
+        finding->command_id = pattern->command_id;
+        finding->from_ns = pattern->from_ns;
+        finding->to_ns = pattern->to_ns;
+    }
+    return finding;
+}
+
+const struct pattern_statistics *advisor_next_pattern(const struct advisor *advisor,
+                                                      enum pattern pattern,
+                                                      const struct pattern_statistics *previous) {
+    const struct pattern_statistics *records = advisor->statistics->patterns.items;
+    for (size_t i = previous ? (size_t)(previous - records) + 1 : 0;
+         i < advisor->statistics->patterns.count; i++)
+        if (records[i].pattern == pattern)
+            return &records[i];
+    return NULL;
+}
+
+bool advisor_has_found(const struct advisor *advisor, const char *rule) {
+    for (size_t i = 0; i < advisor->advice->findings.count; i++)
+        if (strcmp(advisor->advice->findings.items[i].rule, rule) == 0)
+            return true;
+    return false;
+}
+
+bool advisor_device_is(const struct advisor *advisor, int64_t device_id, const char *type) {
+    return strcmp(catalog_device(advisor->analysis->catalog, device_id)->type, type) == 0;
+}
+
+int64_t advisor_device_number(struct advisor *advisor, int64_t device_id, int query) {
+    struct trace *trace = advisor->analysis->trace;
+    sqlite3_stmt *row =
+        trace_prepare(trace, "SELECT value FROM device_property WHERE device_id = ? AND query = ?",
+                      advisor->error);
+    int64_t number = UNKNOWN;
+    if (row) {
+        sqlite3_bind_int64(row, 1, device_id);
+        sqlite3_bind_int(row, 2, query);
+        if (sqlite3_step(row) == SQLITE_ROW)
+            number = trace_column_integer(row, 0);
+    }
+    advisor->has_failed |= !row || !trace_finalize(trace, row, advisor->error);
+    return number;
+}
+
+enum memory_kind advisor_memory_kind(struct advisor *advisor, int64_t device_id) {
+    if (advisor_device_is(advisor, device_id, "cpu"))
+        return MEMORY_KIND_HOST;
+    int64_t is_unified = advisor_device_number(advisor, device_id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    return is_unified == UNKNOWN ? MEMORY_KIND_UNKNOWN
+           : is_unified          ? MEMORY_KIND_HOST
+                                 : MEMORY_KIND_OWN;
+}
+
+struct unit_text advice_percent(int64_t part, int64_t whole) {
+    struct unit_text result;
+    double share = part > 0 && whole > 0 ? (double)amount_min(part, whole) / (double)whole : 0;
+    snprintf(result.text, sizeof result.text, "%d%%", (int)amount_round(share * 100));
+    return result;
+}
+
+struct unit_text advice_rate(double gb_per_s) {
+    struct unit_text result;
+    long long tenths = gb_per_s > 0 ? amount_round(gb_per_s * 10) : 0;
+    snprintf(result.text, sizeof result.text, "%lld.%lld GB/s", tenths / 10, tenths % 10);
+    return result;
+}
+
+void advice_append_copies(const struct pattern_statistics *copies, struct buffer *out) {
+    buffer_format(out, "%s %s%s of %s%s", units_count(copies->count).text,
+                  copies->variant == DIRECTION_HOST_TO_DEVICE ? "write" : "read",
+                  copies->count == 1 ? "" : "s",
+                  units_bytes(amount_mean(copies->bytes, copies->count)).text,
+                  copies->count == 1 ? "" : " on average");
+}
+
+/* Stable, so that findings with no time at stake stay in the order of their rule. */
+static void rank(struct finding *findings, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        struct finding finding = findings[i];
+        size_t place = i;
+        for (; place > 0 && findings[place - 1].stake_ns < finding.stake_ns; place--)
+            findings[place] = findings[place - 1];
+        findings[place] = finding;
+    }
+}
+
+static void keep_first(struct advice *advice, size_t count) {
+    while (advice->findings.count > count) {
+        struct finding *finding = &advice->findings.items[--advice->findings.count];
+        buffer_free(&finding->evidence);
+        buffer_free(&finding->change);
+    }
+}
+
+static void set_least_stake(struct advisor *advisor) {
+    const struct time_budget *budget = &advisor->statistics->budget;
+    const struct pattern_statistics *working = advisor_next_pattern(advisor, PATTERN_WORKING, NULL);
+    int64_t run_ns = budget->to_ns - budget->from_ns - amount_max(budget->any_building_ns, 0);
+    advisor->working_ns = working ? amount_max(working->time_ns, 0) : 0;
+    advisor->least_stake_ns =
+        amount_max(amount_max(LEAST_STAKE_NS, run_ns / 100 * LEAST_RUN_PERCENT),
+                   (working ? working->device_ns : run_ns) / 100 * LEAST_WORKING_PERCENT);
+}
+
+bool advice_find(struct analysis *analysis, struct advice *advice, struct error *error) {
+    *advice = (struct advice){0};
+    struct advisor advisor = {.analysis = analysis,
+                              .statistics = &analysis->statistics,
+                              .advice = advice,
+                              .error = error};
+    set_least_stake(&advisor);
+    for (size_t i = 0; i < COUNT_OF(rules) && !advisor.has_failed; i++) {
+        size_t first = advice->findings.count;
+        advisor.rule = rules[i].name;
+        rules[i].run(&advisor);
+        if (advice->findings.count > first)
+            rank(advice->findings.items + first, advice->findings.count - first);
+        keep_first(advice, first + MOST_FINDINGS_PER_RULE);
+    }
+    rank(advice->findings.items, advice->findings.count);
+    return !advisor.has_failed;
+}
+
+void advice_free(struct advice *advice) {
+    keep_first(advice, 0);
+    free(advice->findings.items);
+    *advice = (struct advice){0};
+}

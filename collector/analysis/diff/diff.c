@@ -1,0 +1,301 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/amount.h"
+#include "analysis/diff/pairs.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Runs differ by this much even where each is steady in itself. Calls, transfers and the kernels of
+ * a CPU share the host with other programs. */
+static const double GPU_NOISE = 0.02, HOST_NOISE = 0.10;
+
+/* For one launch, the clocks' steps; for a sum, what is not worth a look. */
+static const double LAUNCH_NOISE_NS = 500, TOTAL_NOISE_NS = 100000;
+
+/* On the host's processors, one interruption can add this much to a sum or to a lone launch. */
+static const double INTERRUPTION_NS = 3000000;
+
+#define DEVICES_AND_COUNTS                                                                         \
+    COLUMN("old_device", NULL, TEXT), COLUMN("new_device", NULL, TEXT),                            \
+        COLUMN(NULL, "Device", TEXT, .is_context = true), COLUMN("old_count", NULL, COUNT),        \
+        COLUMN("new_count", NULL, COUNT), COLUMN(NULL, "Count", TEXT, .optional = 1)
+#define TOTALS(rank)                                                                               \
+    COLUMN("old_total_ns", "Old total", DURATION, .optional = (rank)),                             \
+        COLUMN("new_total_ns", "New total", DURATION, .optional = (rank))
+#define CHANGE                                                                                     \
+    COLUMN("change", NULL, REAL), COLUMN("noise", NULL, REAL), COLUMN(NULL, "Change", TEXT),       \
+        COLUMN(NULL, "Noise", FRACTION, .optional = 3), COLUMN("verdict", "Verdict", TEXT)
+
+static const struct column summary_columns[] = {
+    COLUMN("figure", NULL, TEXT),      COLUMN(NULL, "Time", TEXT),
+    COLUMN("old_ns", "Old", DURATION), COLUMN("new_ns", "New", DURATION),
+    COLUMN("change", NULL, REAL),      COLUMN(NULL, "Change", TEXT),
+};
+
+static const struct column kernel_columns[] = {
+    COLUMN("kernel", "Kernel", TEXT),
+    DEVICES_AND_COUNTS,
+    TOTALS(2),
+    COLUMN("old_launch_ns", "Old launch", DURATION),
+    COLUMN("new_launch_ns", "New launch", DURATION),
+    COLUMN("basis", NULL, TEXT),
+    CHANGE,
+};
+
+static const struct column transfer_columns[] = {
+    COLUMN("direction", "Direction", TEXT),
+    DEVICES_AND_COUNTS,
+    TOTALS(0),
+    COLUMN("old_bytes", "Old moved", BYTES, .optional = 2),
+    COLUMN("new_bytes", "New moved", BYTES, .optional = 2),
+    CHANGE,
+};
+
+static const struct column call_columns[] = {
+    COLUMN("name", "Function", TEXT),
+    COLUMN("old_count", NULL, COUNT),
+    COLUMN("new_count", NULL, COUNT),
+    COLUMN(NULL, "Count", TEXT, .optional = 1),
+    TOTALS(0),
+    CHANGE,
+};
+
+struct row {
+    struct diff_pair pair;
+    struct estimate estimates[2];
+    bool is_per_launch;
+    double change, noise; /* shares of the old time, or NaN */
+    const char *verdict;
+    double weight_ns; /* by which rows are ranked */
+};
+
+static const struct diff_item absent = {.total_ns = UNKNOWN, .bytes = UNKNOWN};
+
+static const struct diff_item *item_of(const struct row *row, int run) {
+    return row->pair.items[run] ? row->pair.items[run] : &absent;
+}
+
+static const char *name_of(const struct row *row) {
+    return item_of(row, row->pair.items[1] != NULL)->name;
+}
+
+static void judge(struct row *row, double least_share, double least_ns) {
+    const struct estimate *old = &row->estimates[0], *new = &row->estimates[1];
+    double gain_ns = old->time_ns - new->time_ns;
+    double noise_ns =
+        fmax(hypot(old->noise_ns, new->noise_ns), fmax(old->time_ns * least_share, least_ns));
+    row->change = old->time_ns > 0 ? (new->time_ns - old->time_ns) / old->time_ns : NAN;
+    row->noise = isnan(row->change) ? NAN : noise_ns / old->time_ns;
+    row->verdict = !row->pair.items[0]         ? "new"
+                   : !row->pair.items[1]       ? "gone"
+                   : isnan(gain_ns)            ? "unknown"
+                   : fabs(gain_ns) <= noise_ns ? "same"
+                   : gain_ns > 0               ? "faster"
+                                               : "slower";
+    row->weight_ns = fabs(fmax((double)item_of(row, 0)->total_ns, 0) -
+                          fmax((double)item_of(row, 1)->total_ns, 0));
+}
+
+static bool is_news(const struct row *row) {
+    return strcmp(row->verdict, "same") != 0 && strcmp(row->verdict, "unknown") != 0;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    if (is_news(a) != is_news(b))
+        return is_news(b) - is_news(a);
+    if (a->weight_ns != b->weight_ns)
+        return a->weight_ns < b->weight_ns ? 1 : -1;
+    return strcmp(name_of(a), name_of(b));
+}
+
+/* "+12.5%", or "14.0x" from three times on. */
+static struct unit_text change_text(double change) {
+    struct unit_text result = {"-"};
+    long long tenths = amount_round(change >= 2 ? (change + 1) * 10 : fabs(change) * 1000);
+    if (!isnan(change))
+        snprintf(result.text, sizeof result.text, "%s%lld.%lld%s",
+                 change >= 2 || tenths == 0 ? ""
+                 : change < 0               ? "-"
+                                            : "+",
+                 tenths / 10, tenths % 10, change >= 2 ? "x" : "%");
+    return result;
+}
+
+/* One text if both are the same or one is missing, and otherwise "old -> new". */
+static struct datum both(struct buffer *out, const char *old, const char *new) {
+    bool differ = old && new &&strcmp(old, new) != 0;
+    buffer_format(out, "%s%s%s",
+                  old   ? old
+                  : new ? new
+                        : "",
+                  differ ? " -> " : "", differ ? new : "");
+    return datum_text(buffer_text(out));
+}
+
+static struct datum total_of(const struct diff_item *item) {
+    return datum_estimate(datum_integer(item->total_ns), item->is_estimate);
+}
+
+static struct datum launch_of(const struct row *row, int run) {
+    double count = row->is_per_launch ? 1 : (double)item_of(row, run)->count;
+    double time_ns = row->estimates[run].time_ns;
+    return datum_integer(time_ns >= 0 && count > 0 ? amount_round(time_ns / count) : UNKNOWN);
+}
+
+static void add_row(struct table *table, int kind, const struct row *row) {
+    const struct diff_item *old = item_of(row, 0), *new = item_of(row, 1);
+    struct buffer devices = {0}, counts = {0};
+    struct datum data[COUNT_OF(kernel_columns)], *next = data;
+    *next++ = datum_text(name_of(row));
+    if (kind != DIFF_CALLS) {
+        *next++ = datum_text(old->device);
+        *next++ = datum_text(new->device);
+        *next++ = both(&devices, old->device, new->device);
+    }
+    *next++ = datum_integer(old->count);
+    *next++ = datum_integer(new->count);
+    *next++ = both(&counts, units_count(old->count).text, units_count(new->count).text);
+    *next++ = total_of(old);
+    *next++ = total_of(new);
+    if (kind == DIFF_KERNELS) {
+        *next++ = launch_of(row, 0);
+        *next++ = launch_of(row, 1);
+        *next++ = datum_text(isnan(row->change) ? NULL : row->is_per_launch ? "launch" : "total");
+    } else if (kind == DIFF_TRANSFERS) {
+        *next++ = datum_integer(old->bytes);
+        *next++ = datum_integer(new->bytes);
+    }
+    struct unit_text change = change_text(row->change);
+    *next++ = datum_real(row->change);
+    *next++ = datum_real(row->noise);
+    *next++ = datum_text(isnan(row->change) ? NULL : change.text);
+    *next++ = datum_real(row->noise < 2 ? row->noise : NAN);
+    *next++ = datum_text(row->verdict);
+    table_add(table, data, (size_t)(next - data));
+    buffer_free(&devices);
+    buffer_free(&counts);
+}
+
+static bool measure(struct analysis *const runs[2], int kind, struct row *row,
+                    struct error *error) {
+    struct launches launches[2];
+    bool is_on_host = kind == DIFF_CALLS;
+    for (int run = 0; run < 2; run++) {
+        const struct diff_item *item = item_of(row, run);
+        launches[run] = (struct launches){runs[run], item->shapes.items, item->shapes.count};
+        row->estimates[run] = row->pair.items[run] ? item->total : (struct estimate){NAN, 0};
+        is_on_host |= strcmp(catalog_device(runs[run]->catalog, item->device_id)->type, "cpu") == 0;
+    }
+    if (kind == DIFF_KERNELS &&
+        !estimate_launches(launches, row->estimates, &row->is_per_launch, error))
+        return false;
+    double least_ns = is_on_host ? INTERRUPTION_NS : TOTAL_NOISE_NS;
+    /* From three launches on, the median passes over one that was interrupted. */
+    bool is_lone = item_of(row, 0)->count < 3 || item_of(row, 1)->count < 3;
+    if (kind == DIFF_KERNELS && !(is_on_host && is_lone))
+        least_ns = LAUNCH_NOISE_NS * (row->is_per_launch ? 1 : (double)item_of(row, 0)->count);
+    judge(row, is_on_host || kind != DIFF_KERNELS ? HOST_NOISE : GPU_NOISE, least_ns);
+    return true;
+}
+
+static void note_kernel(struct diff *diff, const struct row *row) {
+    struct table *table = diff->tables[DIFF_KERNELS];
+    if (isnan(row->change))
+        return;
+    diff->compared_kernels++;
+    if (strcmp(row->verdict, "slower") == 0)
+        *ARRAY_PUSH(diff->regressions) =
+            (struct regression){alloc_string(name_of(row)), row->change};
+    if (!row->is_per_launch && table->notes.count < 3)
+        table_add_note(
+            table,
+            "%.100s ran with other global sizes, so its change is that of all launches together.",
+            name_of(row));
+}
+
+static bool compare(struct analysis *const runs[2], int kind,
+                    void (*gather)(const struct analysis *, struct diff_items *), struct diff *diff,
+                    struct error *error) {
+    struct diff_items items[2] = {0};
+    gather(runs[0], &items[0]);
+    gather(runs[1], &items[1]);
+    struct diff_pairs pairs = diff_pair_up(items);
+    struct row *rows = alloc_zeroed(pairs.all.count, sizeof *rows);
+    bool ok = true;
+    for (size_t i = 0; ok && i < pairs.all.count; i++) {
+        rows[i].pair = pairs.all.items[i];
+        ok = measure(runs, kind, &rows[i], error);
+    }
+    if (ok)
+        qsort(rows, pairs.all.count, sizeof *rows, compare_rows);
+    for (size_t i = 0; ok && i < pairs.all.count; i++) {
+        add_row(diff->tables[kind], kind, &rows[i]);
+        if (kind == DIFF_KERNELS)
+            note_kernel(diff, &rows[i]);
+    }
+    free(rows);
+    free(pairs.all.items);
+    diff_items_free(&items[0]);
+    diff_items_free(&items[1]);
+    return ok;
+}
+
+static void add_figure(struct table *table, const char *key, const char *title, int64_t old_ns,
+                       int64_t new_ns, const bool is_estimate[2]) {
+    double change = old_ns > 0 && new_ns >= 0 ? (double)(new_ns - old_ns) / (double)old_ns : NAN;
+    TABLE_ADD(table, datum_text(key), datum_text(title),
+              datum_estimate(datum_integer(old_ns), is_estimate[0]),
+              datum_estimate(datum_integer(new_ns), is_estimate[1]), datum_real(change),
+              datum_text(isnan(change) ? NULL : change_text(change).text));
+}
+
+static int64_t working_ns(const struct statistics *statistics) {
+    for (size_t i = 0; i < statistics->patterns.count; i++)
+        if (statistics->patterns.items[i].pattern == PATTERN_WORKING)
+            return statistics->patterns.items[i].time_ns;
+    return UNKNOWN;
+}
+
+static void summarize(const struct analysis *old, const struct analysis *new, struct table *table) {
+    const struct time_budget *a = &old->statistics.budget, *b = &new->statistics.budget;
+    const bool exact[2] = {false, false};
+    const bool sampled[2] = {analysis_is_sampled(old), analysis_is_sampled(new)};
+    add_figure(table, "wall", "Wall time", a->to_ns - a->from_ns, b->to_ns - b->from_ns, exact);
+    add_figure(table, "working", "First command to last", working_ns(&old->statistics),
+               working_ns(&new->statistics), sampled);
+    add_figure(table, "device_busy", "Device busy", a->device_busy_ns, b->device_busy_ns, sampled);
+    add_figure(table, "building", "Building", a->any_building_ns, b->any_building_ns, exact);
+    if (old->catalog->run.sample != new->catalog->run.sample ||
+        old->catalog->run.is_calls_only != new->catalog->run.is_calls_only)
+        table_add_note(table, "The runs differ in --sample or --calls-only, which changes what "
+                              "recording adds to the time of calls.");
+}
+
+bool diff_compute(struct analysis *old, struct analysis *new, struct diff *diff,
+                  struct error *error) {
+    *diff = (struct diff){
+        .tables = {
+            table_new("summary", "The whole run", summary_columns, COUNT_OF(summary_columns)),
+            table_new("kernels", "Kernels", kernel_columns, COUNT_OF(kernel_columns)),
+            table_new("transfers", "Transfers", transfer_columns, COUNT_OF(transfer_columns)),
+            table_new("calls", "Calls", call_columns, COUNT_OF(call_columns)),
+        }};
+    struct analysis *const runs[2] = {old, new};
+    summarize(old, new, diff->tables[DIFF_SUMMARY]);
+    return compare(runs, DIFF_KERNELS, diff_items_of_kernels, diff, error) &&
+           compare(runs, DIFF_TRANSFERS, diff_items_of_transfers, diff, error) &&
+           compare(runs, DIFF_CALLS, diff_items_of_calls, diff, error);
+}
+
+void diff_free(struct diff *diff) {
+    for (int i = 0; i < DIFF_TABLE_COUNT; i++)
+        table_free(diff->tables[i]);
+    for (size_t i = 0; i < diff->regressions.count; i++)
+        free(diff->regressions.items[i].kernel);
+    free(diff->regressions.items);
+    *diff = (struct diff){0};
+}

@@ -1,0 +1,35 @@
+/* Finds each thing of one run in the other. Ids mean nothing across traces, so names do. */
+#pragma once
+
+#include "analysis/diff/estimate.h"
+
+/* A kernel, a direction of transfer or a function, on a device or on none. */
+struct diff_item {
+    const char *name, *device; /* borrowed; `device` may be empty */
+    int64_t device_id, count, total_ns, bytes;
+    bool is_estimate;
+    struct estimate total;                          /* not for kernels */
+    ARRAY(const struct kernel_statistics *) shapes; /* for kernels */
+};
+
+struct diff_items {
+    ARRAY(struct diff_item) all;
+};
+
+void diff_items_of_kernels(const struct analysis *analysis, struct diff_items *items);
+void diff_items_of_transfers(const struct analysis *analysis, struct diff_items *items);
+void diff_items_of_calls(const struct analysis *analysis, struct diff_items *items);
+void diff_items_free(struct diff_items *items);
+
+/* The old item and the new; one may be NULL. */
+struct diff_pair {
+    const struct diff_item *items[2];
+};
+
+struct diff_pairs {
+    ARRAY(struct diff_pair) all;
+};
+
+/* Items of one name pair up by their device's name, and the rest in order of that. Sorts the items,
+ * which the pairs borrow. */
+struct diff_pairs diff_pair_up(struct diff_items items[2]);

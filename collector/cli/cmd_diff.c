@@ -1,0 +1,168 @@
+#include "analysis/diff/diff.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/progress_bar.h"
+#include "cli/table_machine.h"
+#include "cli/table_text.h"
+#include "cli/trace_operand.h"
+
+#include <stdlib.h>
+
+enum { OPTION_FAIL_ABOVE, OPTION_FORMAT };
+enum { EXIT_REGRESSION = 3 };
+
+static const size_t most_rows[DIFF_TABLE_COUNT] = {SIZE_MAX, 30, 12, 10};
+
+/* "5", "2.5" or "5%", in any locale. */
+static bool parse_percent(const char *text, double *share) {
+    double number = 0, scale = 1;
+    bool has_point = false, has_digit = false;
+    for (; (*text >= '0' && *text <= '9') || (*text == '.' && !has_point); text++) {
+        if (*text == '.') {
+            has_point = true;
+            continue;
+        }
+        has_digit = true;
+        number = number * 10 + (*text - '0');
+        scale *= has_point ? 10 : 1;
+    }
+    *share = number / (scale * 100);
+    return has_digit && *share < 1e9 && (!*text || strcmp(text, "%") == 0);
+}
+
+static void append_run(const char *label, const struct analysis *analysis,
+                       const struct terminal *terminal, struct buffer *out) {
+    struct buffer line = {0}, shown = {0};
+    const char *command = analysis->catalog->run.command;
+    buffer_format(&line, "%s%s%s", trace_path(analysis->trace), *command ? ": " : "", command);
+    text_append_printable(&shown, line.data, line.size, false);
+    terminal_append(terminal, out, STYLE_TITLE, label);
+    terminal_append_shortened(terminal, out, buffer_text(&shown),
+                              terminal->width - (int)strlen(label));
+    buffer_append_byte(out, '\n');
+    buffer_free(&line);
+    buffer_free(&shown);
+}
+
+static void append_text(struct analysis *const runs[2], const struct diff *diff,
+                        struct buffer *out) {
+    struct terminal terminal = terminal_detect(stdout);
+    append_run("Old  ", runs[0], &terminal, out);
+    append_run("New  ", runs[1], &terminal, out);
+    for (int i = 0; i < DIFF_TABLE_COUNT; i++) {
+        if (diff->tables[i]->rows.count == 0)
+            continue;
+        buffer_append_byte(out, '\n');
+        table_append_text(diff->tables[i], &terminal, DETAIL_BRIEF, most_rows[i], out);
+    }
+}
+
+static void append_json(const struct diff *diff, struct buffer *out) {
+    for (int i = 0; i < DIFF_TABLE_COUNT; i++) {
+        buffer_format(out, "%s\n  \"%s\": ", i ? "," : "{", diff->tables[i]->name);
+        table_append_json(diff->tables[i], out);
+    }
+    buffer_append_text(out, "\n}\n");
+}
+
+static void warn_if_partial(const struct analysis *analysis) {
+    const struct catalog_run *run = &analysis->catalog->run;
+    if (strcmp(run->state, "complete") != 0 || run->stop_reason || run->signal > 0 ||
+        run->lost_records > 0)
+        message_print("%s does not hold a whole run, so its counts and totals may be too low",
+                      trace_path(analysis->trace));
+}
+
+/* A gate that had nothing to look at must not pass. */
+static int check_limit(const struct diff *diff, double limit) {
+    if (diff->compared_kernels == 0) {
+        message_print("--fail-above has nothing to check: no kernel has a time in both traces");
+        return EXIT_FAILURE;
+    }
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < diff->regressions.count; i++) {
+        const struct regression *regression = &diff->regressions.items[i];
+        if (regression->change > limit) {
+            message_print("kernel %.200s is slower by %.1f%%, above the limit of %g%%",
+                          regression->kernel, regression->change * 100, limit * 100);
+            status = EXIT_REGRESSION;
+        }
+    }
+    return status;
+}
+
+/* `limit` may be NULL. */
+static int compare(struct analysis *const runs[2], bool is_json, const double *limit) {
+    struct error error;
+    struct diff diff;
+    int status =
+        diff_compute(runs[0], runs[1], &diff, &error) ? EXIT_SUCCESS : message_fail(&error);
+    if (status == EXIT_SUCCESS) {
+        struct buffer out = {0};
+        if (is_json)
+            append_json(&diff, &out);
+        else
+            append_text(runs, &diff, &out);
+        fwrite(out.data, 1, out.size, stdout);
+        fflush(stdout);
+        buffer_free(&out);
+        warn_if_partial(runs[0]);
+        warn_if_partial(runs[1]);
+        status = limit ? check_limit(&diff, *limit) : EXIT_SUCCESS;
+    }
+    diff_free(&diff);
+    return status;
+}
+
+static struct analysis *analyse(struct trace *trace) {
+    struct error error;
+    struct progress_bar bar = progress_bar_start("Reading the trace");
+    struct analysis *analysis =
+        analysis_open(trace, WHOLE_RUN, &(struct progress){progress_bar_update, &bar}, &error);
+    progress_bar_clear(&bar);
+    if (!analysis)
+        message_fail(&error);
+    return analysis;
+}
+
+static int run(const struct invocation *invocation) {
+    const char *percent = invocation->values[OPTION_FAIL_ABOVE];
+    const char *format = invocation->values[OPTION_FORMAT];
+    bool is_json = format && strcmp(format, "json") == 0;
+    double limit = 0;
+    if (percent && !parse_percent(percent, &limit))
+        return command_misuse(
+            invocation, "--fail-above: '%.100s' is not a percentage such as 5 or 2.5", percent);
+    if (format && !is_json && strcmp(format, "text") != 0)
+        return command_misuse(invocation, "--format: '%.100s' is not text or json", format);
+    struct trace *traces[2] = {NULL, NULL};
+    struct analysis *runs[2] = {NULL, NULL};
+    for (int i = 0; i < 2 && (i == 0 || runs[0]); i++) {
+        traces[i] = trace_operand_open(invocation->operands[i]);
+        runs[i] = traces[i] ? analyse(traces[i]) : NULL;
+    }
+    int status = runs[1] ? compare(runs, is_json, percent ? &limit : NULL) : EXIT_FAILURE;
+    for (int i = 0; i < 2; i++) {
+        analysis_free(runs[i]);
+        trace_close(traces[i]);
+    }
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "Compare two traces by kernel, transfer and call",
+    .example = "clprof diff before.clprof after.clprof --fail-above 5",
+    .options =
+        {
+            [OPTION_FAIL_ABOVE] = {.name = "fail-above",
+                                   .value = "PERCENT",
+                                   .help = "exit with 3 if a kernel is slower by more than this"},
+            [OPTION_FORMAT] = {.name = "format", .value = "text|json", .help = "the output format"},
+        },
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run,
+};

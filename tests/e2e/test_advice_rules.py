@@ -1,0 +1,326 @@
+"""Each rule of advice speaks for its mistake and for nothing else. Sanitizers: asan"""
+
+import re
+from functools import partial
+
+import pytest
+from support.build import SOURCE, clprof, query
+from support.simulate import KIB, MIB, MS, US, section, simulate
+
+
+def excess_sync(p, fixed, kernel_ns=10 * US):
+    for _ in range(500):
+        p.launch(kernel_ns, line=10)
+        if not fixed:
+            p.finish(line=11)
+
+
+def small_transfers(p, fixed):
+    for size in [500 * 256] if fixed else [256] * 500:
+        p.copy(size, blocks=True, line=11)
+
+
+def pageable_transfer(p, fixed, size=16 * MIB, count=10):
+    for _ in range(count):
+        p.copy(size, memory="pinned" if fixed else "pageable", line=11)
+
+
+def needless_copy(p, fixed, name="WriteBuffer"):
+    for _ in range(10):
+        if not fixed:
+            p.copy(16 * MIB, name, line=11)
+        p.launch(MS)
+
+
+def no_overlap(p, fixed):
+    for i in range(20):
+        p.copy(16_000_000, queue=i % 2 * fixed, line=11)
+        p.launch(2 * MS, queue=i % 2 * fixed)
+
+
+def device_idle(p, fixed, work=lambda p: p.work(2 * MS)):
+    for _ in range(20):
+        p.launch(2 * MS, line=11)
+        if not fixed:
+            p.finish()
+        work(p)
+
+
+def launches(slow, duration_ns=MS):
+    def program(p, fixed):
+        for _ in range(20):
+            p.launch(duration_ns, line=11, **({} if fixed else slow))
+
+    return program
+
+
+def repeated_build(p, fixed):
+    for i in range(5):
+        if i == 0 or not fixed:
+            p.build("kernel void k() {}", 30 * MS, line=11)
+        p.launch(MS)
+        p.finish()
+
+
+def repeated_alloc(p, fixed, flags=0):
+    for i in range(50):
+        if i == 0 or not fixed:
+            buffers = [p.allocate(MIB + i, 100 * US, 11, flags) for _ in range(2)]
+        p.launch(MS)
+        p.finish()
+        for buffer in buffers if i == 49 or not fixed else []:
+            p.release(buffer, 50 * US)
+
+
+def leak(p, fixed):
+    p.launch(MS)
+    buffers = [p.allocate(MIB, line=11) for _ in range(20)]
+    for buffer in buffers if fixed else []:
+        p.release(buffer)
+
+
+def failed_call(p, fixed):
+    p.call("clSetKernelArg", US, line=11, result=0 if fixed else -49)
+
+
+# The stakes follow from the costs in support/simulate.py.
+RULES = {
+    "excess-sync": (excess_sync, 500 * 10 * US, "waited 499 times"),
+    "small-transfers": (small_transfers, 500 * 11 * US, "500 writes of 256 B"),
+    "pageable-transfer": (pageable_transfer, 160 * MIB / 8, "at 4.0 GB/s"),
+    "needless-copy": (needless_copy, 160 * MIB / 16, "10 writes of 16.0 MiB"),
+    "no-overlap": (no_overlap, 19 * MS, "took turns 19 times"),
+    "device-idle": (device_idle, 19 * 2 * MS, "100% outside OpenCL"),
+    "group-size": (launches(dict(local=8)), 15 * MS, "24 of 32 lanes"),
+    "small-grid": (launches(dict(size=1024)), 18 * MS, "only 4 groups for the device's 40"),
+    "low-occupancy": (launches(dict(occupancy=0.125, limiter="local_memory")), 15 * MS, "12.5%"),
+    "register-spill": (launches(dict(spill_bytes=512, registers=128)), 10 * MS, "512 B"),
+    "repeated-build": (repeated_build, 120 * MS, "4 builds"),
+    "repeated-alloc": (repeated_alloc, 98 * 150 * US, "98 objects"),
+    "leak": (leak, None, "20 objects from this call, 20.0 MiB"),
+    "failed-call": (failed_call, None, "CL_INVALID_ARG_INDEX"),
+}
+
+
+def advise(folder, program, device="discrete", fixed=False, **meta):
+    return section(simulate(folder, lambda p: program(p, fixed), device, **meta), "advice")
+
+
+def rules_of(rows):
+    return [row["rule"] for row in rows]
+
+
+def device_for(rule):
+    return "integrated" if rule == "needless-copy" else "discrete"
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_mistake_gets_its_advice_alone_and_its_twin_gets_none(tmp_path, rule):
+    program, stake_ns, evidence = RULES[rule]
+    [row] = advise(tmp_path, program, device_for(rule))
+    assert row["rule"] == rule
+    assert row["stake_ns"] == (stake_ns and pytest.approx(stake_ns, rel=0.06))
+    assert evidence in row["evidence"] and row["change"] and row["action"]
+    assert (row["function"], row["file"], row["line"]) == ("solve", "/s/app.c", 11)
+    assert "solve (app.c:11)" in row["where"]
+    [(name,)] = query(tmp_path / "0.clprof", "SELECT name FROM calls WHERE id = ?", row["call_id"])
+    assert row["name"] in (name, "k")
+    assert 0 < row["from_ns"] <= row["to_ns"]
+    assert advise(tmp_path, program, device_for(rule), fixed=True) == []
+
+
+def test_the_manual_has_every_rule():
+    listed = re.findall(
+        r'"([a-z-]+)"', (SOURCE / "collector/analysis/advice/rules.def").read_text()
+    )
+    manual = (SOURCE / "docs/advice.md").read_text()
+    assert set(RULES) <= set(listed)
+    assert [rule for rule in listed if f"`{rule}`" not in manual] == []
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES if RULES[rule][1]])
+def test_a_rule_is_silent_beside_much_other_work(tmp_path, rule):
+    def program(p, fixed):
+        RULES[rule][0](p, fixed)
+        p.launch(5000 * MS, "main")
+
+    assert advise(tmp_path, program, device_for(rule)) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "device"),
+    [
+        ("needless-copy", "discrete"),
+        *((r, d) for r in ("pageable-transfer", "no-overlap") for d in ("integrated", "cpu")),
+        ("register-spill", "cpu"),
+    ],
+)
+def test_a_rule_is_silent_on_another_kind_of_device(tmp_path, rule, device):
+    assert rule not in rules_of(advise(tmp_path, RULES[rule][0], device))
+
+
+def reads_after_long_kernels(p, _):
+    for _ in range(200):
+        p.launch(MS)
+        p.copy(4, "ReadBuffer", blocks=True)
+
+
+def needs_each_result(p, _):
+    for _ in range(500):
+        p.launch(10 * US)
+        p.copy(128 * KIB, "ReadBuffer")
+        p.finish()
+
+
+def builds_variants(p, _):
+    for i in range(5):
+        p.build("same", 30 * MS, options=f"-DN={i}")
+        p.build(f"other {i}", 30 * MS)
+
+
+def keeps_its_working_set(p, _):
+    for _ in range(100):
+        p.allocate(MIB)
+    p.launch(MS)
+
+
+def loads_its_input(p, _):
+    p.launch(MS)
+    p.work(50 * MS)
+    p.launch(20 * MS)
+
+
+def asks_what_there_is(p, _):
+    p.call("clGetDeviceIDs", US, result=-1)
+    p.call("clGetDeviceInfo", US, result=-30)
+
+
+def waits_for_the_driver(p, _):
+    for _ in range(5):
+        p.free_ns["kernel"] = p.now_ns + 200 * MS
+        p.launch(MS)
+        p.finish()
+
+
+def copies_then_computes(p, _):
+    for _ in range(20):
+        p.copy(16 * MIB)
+    for _ in range(20):
+        p.launch(MS)
+
+
+def fills_the_device_from_two_queues(p, _):
+    for i in range(40):
+        p.free_ns["kernel"] = 0
+        p.launch(MS, size=16 * 256, queue=i % 2)
+
+
+LOOKALIKES = {
+    "long launches": (partial(excess_sync, kernel_ns=MS), "discrete"),
+    "one pageable copy": (partial(pageable_transfer, size=1024 * MIB, count=1), "discrete"),
+    "images": (partial(needless_copy, name="WriteImage"), "integrated"),
+    "wrapped host memory": (partial(repeated_alloc, flags=1 << 3), "discrete"),
+    "nearly full waves": (launches(dict(local=250)), "discrete"),
+    "odd groups on a CPU": (launches(dict(local=3)), "cpu"),
+    "launches at their floor": (launches(dict(size=8, local=8), 8 * US), "discrete"),
+    "many registers": (launches(dict(occupancy=0.25, limiter="registers")), "discrete"),
+    "groups that all fit": (
+        launches(dict(size=80 * 256, occupancy=0.125, groups_per_unit=2, limiter="local_memory")),
+        "discrete",
+    ),
+} | {
+    program.__name__: (program, "discrete")
+    for program in (
+        reads_after_long_kernels,
+        needs_each_result,
+        builds_variants,
+        keeps_its_working_set,
+        loads_its_input,
+        asks_what_there_is,
+        waits_for_the_driver,
+        copies_then_computes,
+        fills_the_device_from_two_queues,
+    )
+}
+
+
+@pytest.mark.parametrize("name", LOOKALIKES)
+def test_what_only_looks_like_a_mistake_gets_no_advice(tmp_path, name):
+    assert advise(tmp_path, *LOOKALIKES[name]) == []
+
+
+@pytest.mark.parametrize(
+    "meta", [dict(signal=9), dict(stop_reason="duration"), dict(lost_records=1)]
+)
+def test_a_run_that_was_not_seen_to_its_end_has_no_leak(tmp_path, meta):
+    assert advise(tmp_path, leak, **meta) == []
+
+
+def test_idle_time_names_the_calls_that_filled_it_however_short(tmp_path):
+    def work(p):
+        for _ in range(750):
+            p.call("clGetDeviceInfo", 2 * US)
+        p.work(500 * US)
+
+    [row] = advise(tmp_path, partial(device_idle, work=work))
+    assert re.search(r"2\d% outside OpenCL, 7\d% in clGetDeviceInfo", row["evidence"])
+    assert row["to_ns"] - row["from_ns"] == pytest.approx(2 * MS, rel=0.01)
+
+
+def test_pinned_copies_of_the_same_run_set_the_stake(tmp_path):
+    def program(p, _):
+        pageable_transfer(p, False)
+        pageable_transfer(p, True)
+
+    [row] = advise(tmp_path, program)
+    assert row["stake_ns"] == pytest.approx(160 * MIB * (1 / 4 - 1 / 16), rel=0.01)
+    assert "16.0 GB/s in this run" in row["evidence"]
+
+
+def test_the_site_is_the_most_frequent_one(tmp_path):
+    def program(p, _):
+        for i in range(3000):
+            p.launch(10 * US)
+            p.finish(line=20 if i % 8 == 0 else 11)
+
+    assert [row["line"] for row in advise(tmp_path, program)] == [11]
+
+
+def everything(p, _):
+    for program in (failed_call, leak, excess_sync, pageable_transfer, RULES["group-size"][0]):
+        program(p, False)
+    for _ in range(2):
+        p.build("source", 9 * MS)
+
+
+def test_rows_are_ranked_by_the_time_at_stake(tmp_path):
+    assert rules_of(advise(tmp_path, everything)) == [
+        *("pageable-transfer", "group-size", "repeated-build", "excess-sync"),
+        *("failed-call", "leak"),
+    ]
+
+
+def test_a_sampled_trace_gets_no_advice_on_idle_time(tmp_path):
+    for rule in ("excess-sync", "no-overlap", "device-idle"):
+        assert advise(tmp_path, RULES[rule][0], sample=4) == []
+    assert advise(tmp_path, reads_after_long_kernels, sample=4) == []
+    [row] = advise(tmp_path, RULES["group-size"][0], sample=4)
+    assert row["stake_ns"] == pytest.approx(15 * MS, rel=0.02) and "about" in row["evidence"]
+    assert "not checked" in clprof("report", tmp_path / "0.clprof", "--section", "advice").stdout
+
+
+def test_a_calls_only_trace_gets_no_advice_that_needs_device_times(tmp_path):
+    rows = advise(tmp_path, everything, calls_only=1)
+    assert rules_of(rows) == ["repeated-build", "failed-call", "leak"]
+
+
+def test_a_stretch_of_the_run_gets_its_own_advice(tmp_path):
+    def program(p):
+        pageable_transfer(p, False)
+        p.finish()
+        p.now_ns = 100 * MS
+        excess_sync(p, False)
+
+    path = simulate(tmp_path, program)
+    assert rules_of(section(path, "advice", "--from", "100ms")) == ["excess-sync"]
+    assert rules_of(section(path, "advice", "--to", "50ms")) == ["pageable-transfer"]
