@@ -7,7 +7,7 @@
 static const double LEVEL_SPAN = 1.6, LEVEL_RISE = 1.12, STEP_RISE = 1.5;
 
 /* A working set fits while latency has come less than this part of the way to the next level. */
-static const double FITTING_PART = 0.25;
+static const double FITTING_PART = 1.0 / 3;
 
 struct level {
     size_t first, last;
@@ -19,9 +19,21 @@ static void clean(const struct measured_curve *curve, double *y) {
     const struct measured_point *points = curve->points;
     for (size_t i = curve->count; i-- > 0;) {
         bool is_last = i + 1 == curve->count;
-        double before = i > 0 ? points[i - 1].y : 0, after = is_last ? before : points[i + 1].y;
-        y[i] = fmin(fmax(points[i].y, fmin(before, after)), is_last ? INFINITY : y[i + 1]);
+        double around = i == 0 ? 0 : is_last ? INFINITY : points[i + 1].y;
+        for (size_t back = 1; back <= 3 && back <= i; back++)
+            around = fmin(around, points[i - back].y);
+        y[i] = fmin(fmax(points[i].y, around), is_last ? INFINITY : y[i + 1]);
     }
+}
+
+/* Cleaning makes a slope flat where several points in a row were disturbed, so a level has to show
+ * in the measurements themselves. */
+static bool is_level(const struct measured_curve *curve, const double *y, size_t first,
+                     size_t last) {
+    int witnesses = 0;
+    for (size_t i = first; i <= last; i++)
+        witnesses += curve->points[i].y <= y[first] * LEVEL_RISE;
+    return y[last] <= y[first] * LEVEL_RISE && witnesses >= 3;
 }
 
 static size_t find_levels(const struct measured_curve *curve, const double *y,
@@ -31,7 +43,7 @@ static size_t find_levels(const struct measured_curve *curve, const double *y,
         double reach = LEVEL_SPAN * (double)curve->points[first].x_bytes;
         while (last < curve->count && (double)curve->points[last].x_bytes < reach)
             last++;
-        if (last == curve->count || y[last] > y[first] * LEVEL_RISE)
+        if (last == curve->count || !is_level(curve, y, first, last))
             continue;
         if (count > 0 && y[first] < y[levels[count - 1].last] * STEP_RISE)
             levels[count - 1].last = last;
@@ -53,7 +65,9 @@ struct cache_levels reading_cache_levels(const struct measured_curve *latency) {
     size_t count = find_levels(latency, y, levels), end = latency->count - 1;
     for (size_t i = 0; i < count && found.count < CACHE_MAX_LEVELS; i++) {
         size_t at = levels[i].last;
-        double next_ns = y[i + 1 < count ? levels[i + 1].first : end];
+        /* A few slow points at the very end are more likely noise than the way to another level. */
+        size_t next = i + 1 < count ? levels[i + 1].first : end > at + 3 ? end - 3 : at;
+        double next_ns = y[next];
         if (next_ns < y[at] * STEP_RISE) {
             found.memory_latency_ns = found.count > 0 ? latency_of(levels[i], y) : NAN;
             break;
@@ -69,8 +83,8 @@ struct cache_levels reading_cache_levels(const struct measured_curve *latency) {
 }
 
 /* Costs closer than SAME_COST count as equal. Each doubling of a conflict should double the cost,
- * and has to raise it by CONFLICT_COST. */
-static const double SAME_COST = 1.2, CONFLICT_COST = 1.5;
+ * and has to raise it by CONFLICT_COST. A curve within FLAT_COST shows no conflict at all. */
+static const double SAME_COST = 1.2, CONFLICT_COST = 1.5, FLAT_COST = 2;
 
 static bool is_power_of_two(int64_t number) {
     return (number & (number - 1)) == 0;
@@ -96,6 +110,8 @@ static int64_t find_period(const struct measured_curve *stride, int64_t top_byte
         period /= 2;
     double half = cost_at(stride, period / 2), quarter = cost_at(stride, period / 4);
     bool climbs = half * CONFLICT_COST <= ceiling && quarter * CONFLICT_COST <= half;
+    for (int64_t bytes = period / 4; bytes > 1; bytes /= 2)
+        climbs &= !(cost_at(stride, bytes / 2) > cost_at(stride, bytes) * SAME_COST);
     return period < top_bytes && climbs ? period : 0;
 }
 
@@ -125,7 +141,7 @@ struct banks reading_banks(const struct measured_curve *stride,
     struct banks banks = {BANKS_NOT_DETERMINED, 0, 0};
     if (top_bytes < LEAST_TOP_BYTES || top_bytes > MOST_TOP_BYTES)
         return banks;
-    if (most < least * CONFLICT_COST)
+    if (most < least * FLAT_COST)
         return (struct banks){BANKS_NONE, 0, 0};
     double ceiling = cost_at(stride, top_bytes);
     int64_t period = find_period(stride, top_bytes);

@@ -1,9 +1,9 @@
 #include "capture/survey.h"
 
 #include "base/alloc.h"
+#include "base/device_type.h"
 #include "base/monotonic.h"
 #include "capture/ingest/device_clock.h"
-#include "capture/ingest/hardware.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -70,7 +70,7 @@ static void survey_platform(struct survey *survey, cl_platform_id platform, cl_d
         CL(clGetDeviceInfo)(id, CL_DRIVER_VERSION, ROOM, device->driver, NULL);
         CL(clGetDeviceInfo)(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
         device->platform = index;
-        device->type = hardware_device_type(type);
+        device->type = device_type_name(type);
         survey->device_count++;
     }
 }

@@ -1,6 +1,7 @@
 #include "cli/finish.h"
 
 #include "analysis/analysis.h"
+#include "analysis/calibration_copy.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/occupancy_step.h"
@@ -31,7 +32,8 @@ static bool store(struct ingest *ingest, const struct finish_options *options,
     bool ok = writer && occupancy_step(writer_trace(writer), &progress, error);
     progress_bar_clear(&stage.bar);
     stage.bar = progress_bar_start("Adding it up");
-    ok = ok && analysis_store(writer_trace(writer), &progress, error) &&
+    ok = ok && calibration_copy(writer_trace(writer), error) &&
+         analysis_store(writer_trace(writer), &progress, error) &&
          writer_finish(writer, options->state, error);
     progress_bar_clear(&stage.bar);
     return ok;

@@ -20,7 +20,11 @@ def _select(name, library):
     folder.mkdir()
     if library:
         (folder / "only.icd").write_text(f"{library}\n")
-    return {"OCL_ICD_VENDORS": f"{folder}/", "OCL_ICD_PLATFORM_SORT": "none"}
+    return {
+        "OCL_ICD_VENDORS": f"{folder}/",
+        "OCL_ICD_PLATFORM_SORT": "none",
+        "XDG_CACHE_HOME": f"{_folders.name}/cache",  # keeps the user's calibrations out
+    }
 
 
 NO_DRIVER = _select("none", None)

@@ -2,6 +2,7 @@
 #include "analysis/section.h"
 
 #include "analysis/amount.h"
+#include "analysis/sections/rate.h"
 #include "analysis/transfer.h"
 
 static const struct column longest_columns[] = {
@@ -16,13 +17,16 @@ static const struct column longest_columns[] = {
     COLUMN("start_ns", "Start", TIME),
     COLUMN("bytes", "Moved", BYTES),
     COLUMN("duration_ns", "Time", DURATION),
-    COLUMN("gb_per_s", "GB/s", BANDWIDTH),
+    RATE_COLUMNS,
 };
 
 static bool fill_longest(struct analysis *analysis, struct table *table, struct error *error) {
     (void)error;
     for (size_t i = 0; i < analysis->statistics.longest_transfers.count; i++) {
         const struct single_transfer *transfer = &analysis->statistics.longest_transfers.items[i];
+        double gb_per_s = bandwidth_gb_per_s(transfer->bytes, transfer->duration_ns);
+        double peak = rate_peak_gb_per_s(analysis, transfer->device_id, transfer->source_device_id,
+                                         transfer->direction, transfer->bytes);
         TABLE_ADD(table, datum_id(transfer->command_id), section_name(analysis, transfer->name_id),
                   datum_text(direction_name(transfer->direction)),
                   datum_text(direction_title(transfer->direction)),
@@ -30,8 +34,7 @@ static bool fill_longest(struct analysis *analysis, struct table *table, struct 
                   DEVICE_DATA(analysis, transfer->device_id),
                   datum_text(host_memory_name(transfer->host_memory)),
                   datum_integer(transfer->start_ns), datum_integer(transfer->bytes),
-                  datum_integer(transfer->duration_ns),
-                  datum_real(bandwidth_gb_per_s(transfer->bytes, transfer->duration_ns)))
+                  datum_integer(transfer->duration_ns), RATE_DATA(gb_per_s, peak))
             ->place.command_id = transfer->command_id;
     }
     return true;

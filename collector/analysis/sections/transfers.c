@@ -3,6 +3,7 @@
 
 #include "analysis/amount.h"
 #include "analysis/records.h"
+#include "analysis/sections/rate.h"
 #include "analysis/transfer.h"
 #include "base/units.h"
 
@@ -25,7 +26,22 @@ static size_t size_class_of(int64_t size_log2) {
 
 struct totals {
     ARRAY(struct transfer_statistics) rows;
+    struct map least_ns; /* of each row, by its key_of */
 };
+
+static uint64_t key_of(const struct transfer_statistics *row) {
+    return map_hash(row, offsetof(struct transfer_statistics, count), 0);
+}
+
+static void totals_free(struct totals *totals) {
+    free(totals->rows.items);
+    map_free(&totals->least_ns);
+}
+
+static double peak_of(const struct totals *totals, const struct transfer_statistics *total) {
+    const double *least_ns = map_find(&totals->least_ns, key_of(total));
+    return least_ns && *least_ns > 0 ? (double)total->timed_bytes / *least_ns : NAN;
+}
 
 static void merge(struct transfer_statistics *total, const struct transfer_statistics *part) {
     amount_add(&total->count, part->count);
@@ -39,14 +55,28 @@ static void merge(struct transfer_statistics *total, const struct transfer_stati
     }
 }
 
+/* The least time that this machine needs for the timed ones; NaN if that was not measured. */
+static double least_time_ns(const struct analysis *analysis,
+                            const struct transfer_statistics *part) {
+    if (part->timed_count <= 0 || part->timed_bytes <= 0)
+        return 0;
+    return (double)part->timed_bytes / rate_peak_gb_per_s(analysis, part->device_id,
+                                                          part->source_device_id, part->direction,
+                                                          part->timed_bytes / part->timed_count);
+}
+
 /* `coarsen` erases what should not tell rows apart, or returns false to leave the transfers out. */
-static struct totals add_up(const struct statistics *statistics,
+static struct totals add_up(const struct analysis *analysis,
                             bool (*coarsen)(struct transfer_statistics *)) {
-    struct totals totals = {0};
+    const struct statistics *statistics = &analysis->statistics;
+    struct totals totals = {.least_ns = MAP_OF(double)};
     for (size_t i = 0; i < statistics->transfers.count; i++) {
         struct transfer_statistics part = statistics->transfers.items[i];
-        if (coarsen(&part))
-            *ARRAY_PUSH(totals.rows) = part;
+        double least_ns = least_time_ns(analysis, &part);
+        if (!coarsen(&part))
+            continue;
+        *ARRAY_PUSH(totals.rows) = part;
+        *(double *)map_insert(&totals.least_ns, key_of(&part), NULL) += least_ns;
     }
     RECORDS_RISING(totals.rows, is_zero_copy);
     size_t count = 0;
@@ -69,11 +99,12 @@ static struct totals add_up(const struct statistics *statistics,
 
 #define AMOUNT_COLUMNS                                                                             \
     COLUMN("count", "Count", COUNT), COLUMN("bytes", "Moved", BYTES),                              \
-        COLUMN("total_ns", "Time", DURATION), COLUMN("gb_per_s", "GB/s", BANDWIDTH)
-#define AMOUNT_DATA(total)                                                                         \
+        COLUMN("total_ns", "Time", DURATION), RATE_COLUMNS
+#define AMOUNT_DATA(totals, total)                                                                 \
     datum_integer((total)->count), datum_integer((total)->is_zero_copy ? 0 : (total)->bytes),      \
         datum_integer((total)->total_ns),                                                          \
-        datum_real(bandwidth_gb_per_s((total)->timed_bytes, (total)->total_ns))
+        RATE_DATA(bandwidth_gb_per_s((total)->timed_bytes, (total)->total_ns),                     \
+                  peak_of(totals, total))
 
 static const struct column direction_columns[] = {
     DIRECTION_COLUMNS,
@@ -109,7 +140,7 @@ static const struct device_statistics *find_overlap(const struct statistics *sta
 
 static bool fill_directions(struct analysis *analysis, struct table *table, struct error *error) {
     (void)error;
-    struct totals totals = add_up(&analysis->statistics, keep_direction);
+    struct totals totals = add_up(analysis, keep_direction);
     int64_t zero_copy_bytes = 0;
     for (size_t i = 0; i < totals.rows.count; i++) {
         const struct transfer_statistics *total = &totals.rows.items[i];
@@ -117,7 +148,7 @@ static bool fill_directions(struct analysis *analysis, struct table *table, stru
             find_overlap(&analysis->statistics, &totals, total);
         int64_t hidden_ns = device ? device->hidden_ns[total->direction] : UNKNOWN;
         TABLE_ADD(table, DIRECTION_DATA(total), DEVICE_DATA(analysis, total->source_device_id),
-                  DEVICE_DATA(analysis, total->device_id), AMOUNT_DATA(total),
+                  DEVICE_DATA(analysis, total->device_id), AMOUNT_DATA(&totals, total),
                   datum_integer(hidden_ns),
                   datum_ratio(hidden_ns, device ? device->transfer_ns[total->direction] : 0),
                   datum_integer(total->is_zero_copy != 0))
@@ -126,10 +157,12 @@ static bool fill_directions(struct analysis *analysis, struct table *table, stru
     }
     if (!table_column_is_empty(table, (size_t)table_find_column(table, "hidden_share")))
         table_add_note(table, "Hidden: while a kernel ran on the device too.");
+    if (!table_column_is_empty(table, (size_t)table_find_column(table, "peak_share")))
+        table_add_note(table, "Peak: the best that 'clprof calibrate' saw at this size or above.");
     if (zero_copy_bytes)
         table_add_note(table, "Zero-copy: commands on %s that had nothing to move.",
                        units_bytes(zero_copy_bytes).text);
-    free(totals.rows.items);
+    totals_free(&totals);
     return true;
 }
 
@@ -160,7 +193,7 @@ static bool keep_size(struct transfer_statistics *part) {
 
 static bool fill_sizes(struct analysis *analysis, struct table *table, struct error *error) {
     (void)error;
-    struct totals totals = add_up(&analysis->statistics, keep_size);
+    struct totals totals = add_up(analysis, keep_size);
     for (size_t i = 0; i < totals.rows.count; i++) {
         const struct transfer_statistics *total = &totals.rows.items[i];
         size_t next = size_class_of(total->size_log2) + 1;
@@ -169,10 +202,10 @@ static bool fill_sizes(struct analysis *analysis, struct table *table, struct er
             datum_text(size_classes[next - 1].title), datum_integer(INT64_C(1) << total->size_log2),
             datum_integer(next < COUNT_OF(size_classes) ? INT64_C(1) << size_classes[next].from_log2
                                                         : UNKNOWN),
-            AMOUNT_DATA(total))
+            AMOUNT_DATA(&totals, total))
             ->place.command_id = total->longest_command_id;
     }
-    free(totals.rows.items);
+    totals_free(&totals);
     return true;
 }
 
@@ -200,17 +233,17 @@ static bool keep_host_memory(struct transfer_statistics *part) {
 
 static bool fill_host_memory(struct analysis *analysis, struct table *table, struct error *error) {
     (void)error;
-    struct totals totals = add_up(&analysis->statistics, keep_host_memory);
+    struct totals totals = add_up(analysis, keep_host_memory);
     for (size_t i = 0; i < totals.rows.count; i++) {
         const struct transfer_statistics *total = &totals.rows.items[i];
         const char *name = host_memory_name(total->host_memory);
         TABLE_ADD(table, DIRECTION_DATA(total), DEVICE_DATA(analysis, total->device_id),
                   datum_text(name),
                   datum_text(total->host_memory == HOST_MEMORY_SHARED ? "SVM/USM" : name),
-                  AMOUNT_DATA(total))
+                  AMOUNT_DATA(&totals, total))
             ->place.command_id = total->longest_command_id;
     }
-    free(totals.rows.items);
+    totals_free(&totals);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "capture/ingest/hardware.h"
 
+#include "base/device_type.h"
+
 #include <stdlib.h>
 
 enum { QUERY_UUID = 0x106a, QUERY_PCI_ADDRESS = 0x410f, QUERY_AMD_BOARD_NAME = 0x4038 };
@@ -48,13 +50,6 @@ static void store_properties(struct writer *writer, int64_t id, const struct par
     }
 }
 
-const char *hardware_device_type(cl_device_type type) {
-    return type & CL_DEVICE_TYPE_CPU           ? "cpu"
-           : type & CL_DEVICE_TYPE_GPU         ? "gpu"
-           : type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator"
-                                               : "custom";
-}
-
 static struct device *add_device(struct run *run, const struct parsed_fact *fact,
                                  int64_t platform_id, const struct device *parent) {
     /* docs/performance.md has the measurements. */
@@ -62,8 +57,8 @@ static struct device *add_device(struct run *run, const struct parsed_fact *fact
     uint64_t type = item_number(parsed_fact_find(fact, CL_DEVICE_TYPE));
     char *name = item_text(parsed_fact_find(fact, CL_DEVICE_NAME));
     char *vendor = item_text(parsed_fact_find(fact, CL_DEVICE_VENDOR));
-    struct device_row row = {platform_id, parent ? parent->id : 0,   run->start.host, name,
-                             vendor,      hardware_device_type(type)};
+    struct device_row row = {platform_id, parent ? parent->id : 0, run->start.host, name,
+                             vendor,      device_type_name(type)};
     struct device *device = alloc_zeroed(1, sizeof *device);
     device->id = objects_add_device(run->writer, &row);
     device->parent = parent;

@@ -32,6 +32,3 @@ const struct queue *hardware_queue(struct process *process, uint64_t handle);
 
 /* A driver's answer as the store keeps it: a number if it has the size of one, else bytes. */
 struct cell hardware_cell(struct item answer);
-
-/* The word for a device's type in the `devices` view. */
-const char *hardware_device_type(cl_device_type type);

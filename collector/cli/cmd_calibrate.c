@@ -1,0 +1,159 @@
+#include "base/alloc.h"
+#include "base/units.h"
+#include "calibration/cache.h"
+#include "calibration/session.h"
+#include "cli/calibrate_print.h"
+#include "cli/command.h"
+#include "cli/install_path.h"
+#include "cli/message.h"
+#include "cli/progress_bar.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+enum { DEVICE, FORMAT };
+
+struct session {
+    struct probe_settings settings;
+    bool is_json, has_failed;
+    int number, printed_count;
+    struct progress_bar bar;
+    char label[64];
+};
+
+static void show_progress(void *context, enum probe_stage stage, double fraction) {
+    struct session *session = context;
+    snprintf(session->label, sizeof session->label, "Device %d: %-15s", session->number,
+             probe_stage_title(stage));
+    progress_bar_update(&session->bar, fraction);
+}
+
+static void tell_failures(struct session *session, const struct probe_page *page) {
+    for (int i = 0; i < STAGE_COUNT; i++) {
+        struct buffer cause = {0};
+        calibrate_append_failure(&page->failures[i], &cause);
+        if (cause.size > 0)
+            message_print("device %d, %s: %s", session->number, probe_stage_title(i),
+                          buffer_text(&cause));
+        session->has_failed |= cause.size > 0;
+        buffer_free(&cause);
+    }
+}
+
+static bool stop_at_value(void *context, const char *key, int64_t x_bytes, double value) {
+    (void)context, (void)key, (void)x_bytes, (void)value;
+    return false;
+}
+
+/* Returns the file's path, or NULL. A run that broke off leaves an earlier calibration alone. */
+static char *keep(struct session *session, const struct probe_outcome *outcome) {
+    const struct calibration *results = &outcome->page.results;
+    if (!outcome->is_finished || calibration_each(results, stop_at_value, NULL))
+        return NULL;
+    struct utsname system = {0};
+    uname(&system);
+    struct error error = {"neither XDG_CACHE_HOME nor HOME is an absolute path"};
+    char *path = calibration_cache_path(system.nodename, &outcome->page.identity);
+    if (path && calibration_cache_write(path, results, &error))
+        return path;
+    message_print("device %d's results are not kept: %s", session->number, error.message);
+    session->has_failed = true;
+    free(path);
+    return NULL;
+}
+
+static void print_device(struct session *session, const struct probe_outcome *outcome) {
+    char *path = keep(session, outcome);
+    struct calibrated_device device = {session->number, &outcome->page, path};
+    struct buffer out = {0};
+    bool is_first = session->printed_count++ == 0;
+    if (session->is_json) {
+        buffer_append_text(&out, is_first ? "{\n  \"devices\": [\n" : ",\n");
+        calibrate_append_json(&device, &out);
+    } else {
+        buffer_append_text(&out, is_first ? "" : "\n");
+        calibrate_append_text(&device, &out);
+    }
+    fwrite(out.data, 1, out.size, stdout);
+    fflush(stdout);
+    buffer_free(&out);
+    free(path);
+}
+
+/* Returns how many devices there are, or -1 if that could not be found out. */
+static int calibrate(struct session *session) {
+    struct probe_outcome outcome;
+    struct error error;
+    session->bar = progress_bar_start(session->label);
+    bool has_run = probe_device(session->number, &session->settings, &outcome, &error);
+    progress_bar_clear(&session->bar);
+    if (!has_run) {
+        message_fail(&error);
+        return -1;
+    }
+    int count = outcome.page.device_count;
+    if (count < 0)
+        message_print("cannot list the devices: %s", outcome.page.failures[STAGE_OPEN].text);
+    if (session->number < count) {
+        print_device(session, &outcome);
+        tell_failures(session, &outcome.page);
+    }
+    return count;
+}
+
+static int64_t patience_ns(void) {
+    int64_t limit_ns = INT64_C(60000000000);
+    const char *text = getenv("CLPROF_CALIBRATE_TIMEOUT");
+    struct error error;
+    if (text && *text && !units_parse_duration(text, &limit_ns, &error))
+        message_print("ignoring CLPROF_CALIBRATE_TIMEOUT: %s", error.message);
+    return limit_ns;
+}
+
+static int run(const struct invocation *invocation) {
+    const char *const *values = invocation->values;
+    struct session session = {.is_json = values[FORMAT] && strcmp(values[FORMAT], "json") == 0};
+    if (values[FORMAT] && !session.is_json && strcmp(values[FORMAT], "text") != 0)
+        return command_misuse(invocation, "--format: '%s' is not text or json", values[FORMAT]);
+    struct error error;
+    int64_t first = 0;
+    if (values[DEVICE] && !units_parse_integer(values[DEVICE], 0, INT_MAX - 1, &first, &error))
+        return command_misuse(invocation, "--device: %s", error.message);
+    char *program = install_path(CLPROF_PRIVATE_DIR "/clprof-probe", &error);
+    if (!program)
+        return message_fail(&error);
+    /* Left ignored by the caller, it would hide how the probe ended. */
+    signal(SIGCHLD, SIG_DFL);
+    session.settings = (struct probe_settings){program, patience_ns(), show_progress, &session};
+    session.number = (int)first;
+    int count = calibrate(&session);
+    while (!values[DEVICE] && ++session.number < count)
+        count = calibrate(&session);
+    free(program);
+    if (session.is_json && session.printed_count > 0)
+        fputs("\n  ]\n}\n", stdout);
+    if (count == 0)
+        message_print("there is no OpenCL device; 'clprof doctor' says what is installed");
+    else if (count > 0 && first >= count)
+        return command_misuse(invocation,
+                              "--device: there is no device %d, only 0 to %d; 'clprof doctor' "
+                              "lists them",
+                              session.number, count - 1);
+    return count <= 0 || session.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command calibrate_command = {
+    .name = "calibrate",
+    .operands = "",
+    .summary = "Measure what each device can do",
+    .example = "clprof calibrate --device 0",
+    .options =
+        {
+            [DEVICE] = {"device", 0, "N", "only this one, as 'clprof doctor' numbers them", false},
+            [FORMAT] = {"format", 0, "text|json", "text unless given", false},
+        },
+    .run = run,
+};
