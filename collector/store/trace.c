@@ -41,6 +41,16 @@ static uint32_t big_endian(const uint8_t *bytes) {
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
 }
 
+/* Without a write-ahead log, a commit writes the header before the file has grown to match. Its
+ * journal is there until it has. */
+static bool has_grown_to(const char *path, int64_t size) {
+    char *journal = alloc_format("%s-journal", path);
+    struct stat status;
+    bool is_committing = access(journal, F_OK) == 0;
+    free(journal);
+    return is_committing || (stat(path, &status) == 0 && status.st_size >= size);
+}
+
 /* SQLite has one message for all that can be wrong with a header, so look at it here. The bytes
  * come through SQLite's descriptor: closing one of our own would drop other connections' locks. */
 static bool check_header(struct trace *trace, int64_t size, struct error *error) {
@@ -69,7 +79,7 @@ static bool check_header(struct trace *trace, int64_t size, struct error *error)
     int64_t page_bytes = header[16] << 8 | header[17];
     int64_t expected = (page_bytes == 1 ? 65536 : page_bytes) * big_endian(header + 28);
     bool is_live = header[18] == 2;
-    if (!is_live && size < expected)
+    if (!is_live && size < expected && !has_grown_to(path, expected))
         return error_set(error, "%s is truncated: it has %lld of its %lld bytes", path,
                          (long long)size, (long long)expected);
     return true;
@@ -164,6 +174,9 @@ bool trace_fail(struct trace *trace, struct error *error) {
     const char *cause = sqlite3_errmsg(trace->database);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
         return error_set(error, "%s is corrupt: %s", trace->path, cause);
+    if (sqlite3_extended_errcode(trace->database) == SQLITE_READONLY_ROLLBACK)
+        return error_set(error, "%s was cut off while it was written: use 'clprof recover'",
+                         trace->path);
     int system_errno = sqlite3_system_errno(trace->database);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno) {
         errno = system_errno;

@@ -87,7 +87,11 @@ struct writer *writer_create(const char *path, struct error *error) {
         !batch_init(&writer->commands, trace, "command", 18, false, &writer->error) ||
         !batch_init(&writer->dependencies, trace, "dependency", 3, false, &writer->error);
     writer_set_text(writer, "state", "recording");
-    if (!is_on_network(path))
+    /* Without the log a commit must wait for readers, and a report can take a while. */
+    enum { READER_TIMEOUT_MS = 60000 };
+    if (is_on_network(path))
+        sqlite3_busy_timeout(trace_database(trace), READER_TIMEOUT_MS);
+    else
         execute(writer, "PRAGMA journal_mode = WAL");
     execute(writer, "PRAGMA cache_size = -8192; BEGIN");
     if (!report(writer, error)) {

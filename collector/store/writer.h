@@ -8,8 +8,8 @@
 
 struct writer;
 
-/* `path` must be an empty file or not exist. Readers can follow the trace as it grows, unless it
- * is on a network file system. Its `state` starts as "recording". */
+/* `path` must be an empty file or not exist. Readers can follow the trace as it grows; on a network
+ * file system they and the writer wait for each other. Its `state` starts as "recording". */
 struct writer *writer_create(const char *path, struct error *error);
 
 /* For a file that nobody else opens, and that is thrown away after a failure: rows are then written
