@@ -1,5 +1,7 @@
 #include "analysis/catalog.h"
 
+#include "base/buffer.h"
+
 #include <stdlib.h>
 
 static char *text_at(sqlite3_stmt *row, int column, const char *fallback) {
@@ -35,15 +37,30 @@ static void read_device(struct catalog *catalog, sqlite3_stmt *row) {
         .vendor = text_at(row, 4, ""),
         .type = text_at(row, 5, ""),
     };
-    device->label = sqlite3_column_int64(row, 6) > 1
-                        ? alloc_format("%s #%lld", device->name, sqlite3_column_int64(row, 7))
-                        : alloc_string(device->name);
+    struct buffer label = {0};
+    buffer_append_text(&label, device->name);
+    if (sqlite3_column_int64(row, 6) > 1)
+        buffer_format(&label, " #%lld", sqlite3_column_int64(row, 7));
+    if (sqlite3_column_int(row, 8))
+        buffer_format(&label, " on %s", device->host);
+    device->label = alloc_string(buffer_text(&label));
+    buffer_free(&label);
 }
 
 static void read_queue(struct catalog *catalog, sqlite3_stmt *row) {
     *ARRAY_PUSH(catalog->queues) =
         (struct catalog_queue){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                                sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) != 0};
+}
+
+static void read_recording(struct catalog *catalog, sqlite3_stmt *row) {
+    struct catalog_recording recording = {
+        trace_column_integer(row, 0), NULL, trace_column_integer(row, 2),
+        trace_column_integer(row, 3), trace_column_integer(row, 4)};
+    if (recording.rank < 0 || recording.start_ns < 0 || recording.end_ns < recording.start_ns)
+        return;
+    recording.host = text_at(row, 1, "");
+    *ARRAY_PUSH(catalog->recordings) = recording;
 }
 
 static void read_last_time(struct catalog *catalog, sqlite3_stmt *row) {
@@ -63,11 +80,16 @@ static const struct query table_queries[] = {
      read_name},
     {"SELECT id, pid, rank, host, command, end_ns FROM process ORDER BY id", read_process},
     {"SELECT id, process_id, tid, name FROM thread ORDER BY id", read_thread},
-    {"SELECT id, parent_id, host, name, vendor, type, count(*) OVER (PARTITION BY name), "
-     "row_number() OVER (PARTITION BY name ORDER BY id) FROM device ORDER BY id",
+    {"SELECT id, parent_id, host, name, vendor, type, count(*) OVER (PARTITION BY host, name), "
+     "row_number() OVER (PARTITION BY host, name ORDER BY id), "
+     "(SELECT min(host) != max(host) FROM process) FROM device ORDER BY id",
      read_device},
     {"SELECT id, process_id, device_id, out_of_order FROM queue ORDER BY id", read_queue},
 };
+
+static const struct query recordings_query = {
+    "SELECT rank, host, exit_status, start_ns, end_ns FROM recording ORDER BY rank, id",
+    read_recording};
 
 /* The block of a call that never returned has no end, so its rows are asked instead. */
 static const struct query last_time_query = {
@@ -118,6 +140,8 @@ struct catalog *catalog_load(struct trace *trace, struct error *error) {
     run->end_ns = at_least(run->end_ns, run->start_ns);
     for (size_t i = 0; ok && i < COUNT_OF(table_queries); i++)
         ok = run_query(catalog, trace, &table_queries[i], error);
+    if (ok && trace_meta_integer(trace, "recordings") != UNKNOWN)
+        ok = run_query(catalog, trace, &recordings_query, error);
     if (!ok) {
         catalog_free(catalog);
         return NULL;
@@ -144,6 +168,9 @@ void catalog_free(struct catalog *catalog) {
         free(device->type);
         free(device->label);
     }
+    for (size_t i = 0; i < catalog->recordings.count; i++)
+        free(catalog->recordings.items[i].host);
+    free(catalog->recordings.items);
     free(catalog->names.items);
     free(catalog->processes.items);
     free(catalog->threads.items);
@@ -210,6 +237,14 @@ const struct catalog_device *catalog_device(const struct catalog *catalog, int64
 const struct catalog_queue *catalog_queue(const struct catalog *catalog, int64_t id) {
     static const struct catalog_queue stand_in = {0};
     return FIND(catalog->queues, id, stand_in);
+}
+
+const struct catalog_recording *catalog_recording(const struct catalog *catalog, int64_t rank) {
+    static const struct catalog_recording stand_in = {UNKNOWN, "", UNKNOWN, 0, 0};
+    const struct catalog_recording *found = FIND(catalog->recordings, rank, stand_in);
+    while (found != &stand_in && found > catalog->recordings.items && found[-1].rank == rank)
+        found--;
+    return found;
 }
 
 struct time_range catalog_window(const struct catalog *catalog, struct time_range range) {

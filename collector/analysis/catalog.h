@@ -41,12 +41,22 @@ struct catalog_thread {
 struct catalog_device {
     int64_t id, parent_id;
     char *host, *name, *vendor, *type;
-    char *label; /* the name, with " #2" and so on where several devices have it */
+    /* The name; with " #2" and so on where several devices of a host have it, and with " on HOST"
+     * where there are several hosts. */
+    char *label;
 };
 
 struct catalog_queue {
     int64_t id, process_id, device_id;
     bool is_out_of_order;
+};
+
+/* One `clprof run` of a merged trace. */
+struct catalog_recording {
+    int64_t rank;
+    char *host;
+    int64_t exit_status; /* may be UNKNOWN */
+    int64_t start_ns, end_ns;
 };
 
 struct catalog {
@@ -57,6 +67,7 @@ struct catalog {
     ARRAY(struct catalog_thread) threads;
     ARRAY(struct catalog_device) devices;
     ARRAY(struct catalog_queue) queues;
+    ARRAY(struct catalog_recording) recordings; /* those with a rank, in order of it */
 };
 
 struct catalog *catalog_load(struct trace *trace, struct error *error);
@@ -68,6 +79,9 @@ const struct catalog_process *catalog_process(const struct catalog *catalog, int
 const struct catalog_thread *catalog_thread(const struct catalog *catalog, int64_t id);
 const struct catalog_device *catalog_device(const struct catalog *catalog, int64_t id);
 const struct catalog_queue *catalog_queue(const struct catalog *catalog, int64_t id);
+
+/* The rank's first recording. */
+const struct catalog_recording *catalog_recording(const struct catalog *catalog, int64_t rank);
 
 /* The part of the range that was recorded. It has no length if they do not meet. */
 struct time_range catalog_window(const struct catalog *catalog, struct time_range range);

@@ -12,7 +12,7 @@
 #include "store/rows.h"
 
 enum {
-    STATISTICS_VERSION = 3,
+    STATISTICS_VERSION = 4,
     HISTOGRAM_BINS = 32,
     BANDWIDTH_INTERVALS = 20,
     LONGEST_KEPT = 20,           /* gaps, transfers and unreleased objects */
@@ -176,6 +176,18 @@ struct range_statistics {
     struct enqueued enqueued;
 };
 
+/* A rank of a merged trace. Busy, waiting and building time count overlapping spans once; kernel
+ * and transfer time are sums. Busy and kernel time include estimates for skipped launches. */
+struct rank_statistics {
+    int64_t rank, wall_ns, call_count, command_count;
+    int64_t busy_ns, kernel_ns, transfer_ns, moved_bytes, waiting_ns, building_ns;
+};
+
+/* In order of name, then of rank. */
+struct rank_kernel_statistics {
+    int64_t name_id, rank, total_ns;
+};
+
 /* Kernels, calls and single things come with the most time or bytes first, errors by time, and the
  * rest by id. Kernels of one name are ranked by their sum and stay together. */
 struct statistics {
@@ -195,13 +207,15 @@ struct statistics {
     ARRAY(struct unreleased_memory) unreleased;
     ARRAY(struct pattern_statistics) patterns;
     ARRAY(struct range_statistics) ranges;
+    ARRAY(struct rank_statistics) ranks;
+    ARRAY(struct rank_kernel_statistics) rank_kernels;
 };
 
 /* clang-format off */
 #define STATISTICS_ARRAYS(X)                                                                       \
     X(kernels) X(kernel_shapes) X(kernel_counters) X(device_counters) X(transfers)                 \
     X(longest_transfers) X(commands) X(calls) X(errors) X(devices) X(queues) X(longest_gaps)       \
-    X(memory) X(unreleased) X(patterns) X(ranges)
+    X(memory) X(unreleased) X(patterns) X(ranges) X(ranks) X(rank_kernels)
 /* clang-format on */
 
 void statistics_free(struct statistics *statistics); /* leaves it zeroed */

@@ -39,7 +39,7 @@ static bool write_trace(const struct merge_plan *plan, const struct output_file 
                         bool is_quiet, struct error *error) {
     struct writer *writer = writer_create(file->temporary_path, error);
     if (!writer)
-        return false;
+        return error_set(error, "cannot write %s: %s", file->path, error->message);
     trace_set_name(writer_trace(writer), file->path);
     writer_drop_journal(writer);
     struct progress_bar bar = progress_bar_start("Merging");

@@ -198,8 +198,9 @@ const struct command report_command = {
         {
             [OPTION_SECTION] = {.name = "section",
                                 .value = "NAME",
-                                .help = "summary, advice, ranges, kernels, transfers, calls, "
-                                        "queues, memory, builds, errors"},
+                                .help =
+                                    "summary, ranks, advice, ranges, kernels, transfers, calls, "
+                                    "queues, memory, builds, errors"},
             [OPTION_FORMAT] = {.name = "format",
                                .value = "FORMAT",
                                .help = "text, json, or csv for one section"},

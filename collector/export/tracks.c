@@ -217,8 +217,6 @@ static int32_t name_device(struct tracks *tracks, int64_t device_id) {
         buffer_append_text(name, *device->label ? device->label : "Device");
     else
         buffer_append_text(name, "No single device");
-    if (device->id && tracks->has_several_hosts)
-        buffer_format(name, " on %s", device->host);
     if (catalog->run.sample > 1)
         buffer_format(name, " (1 in %lld commands timed)", (long long)catalog->run.sample);
     group->pid = tracks->next_made_up_id++;

@@ -312,8 +312,13 @@ static struct analysis *open_without_scan(struct run *run) {
 
 static void the_cache_gives_what_a_scan_gives(void **state) {
     struct run *run = *state;
-    assert_true(
-        trace_execute(run->trace, "INSERT INTO phase VALUES (1, 1, 1, 0, 0, NULL)", &error));
+    assert_true(trace_execute(run->trace,
+                              "INSERT INTO phase VALUES (1, 1, 1, 0, 0, NULL);"
+                              "INSERT INTO process (id, rank) VALUES (1, 0);"
+                              "INSERT INTO setting VALUES ('recordings', 1);"
+                              "INSERT INTO recording (rank, origin_ns, start_ns, end_ns, "
+                              "start_realtime_ns) VALUES (0, 0, 0, 1000000, 1)",
+                              &error));
     assert_null(open_without_scan(run));
     assert_string_equal(error.message, "cancelled");
     struct analysis *scanned = analysis_open(run->trace, WHOLE_RUN, NULL, &error);

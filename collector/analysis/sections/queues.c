@@ -6,6 +6,8 @@
 static const struct column queue_columns[] = {
     COLUMN("queue_id", "Queue", NUMBER),
     DEVICE_COLUMNS,
+    COLUMN("rank", NULL, NUMBER),
+    COLUMN(NULL, "Rank", NUMBER),
     COLUMN("pid", NULL, NUMBER),
     COLUMN(NULL, "Process", NUMBER, .optional = 2),
     COLUMN("out_of_order", NULL, FLAG),
@@ -27,9 +29,11 @@ static bool fill_queues(struct analysis *analysis, struct table *table, struct e
     for (size_t i = 0; i < analysis->statistics.queues.count; i++) {
         const struct queue_statistics *use = &analysis->statistics.queues.items[i];
         const struct catalog_queue *queue = catalog_queue(catalog, use->queue_id);
-        int64_t pid = catalog_process(catalog, queue->process_id)->pid;
+        const struct catalog_process *process = catalog_process(catalog, queue->process_id);
         TABLE_ADD(table, datum_id(use->queue_id), DEVICE_DATA(analysis, queue->device_id),
-                  datum_id(pid), datum_id(catalog->processes.count > 1 ? pid : 0),
+                  datum_integer(process->rank),
+                  datum_integer(catalog->recordings.count > 1 ? process->rank : UNKNOWN),
+                  datum_id(process->pid), datum_id(catalog->processes.count > 1 ? process->pid : 0),
                   datum_integer(queue->is_out_of_order),
                   datum_text(queue->is_out_of_order ? "out of order" : "in order"),
                   datum_integer(use->command_count),

@@ -42,6 +42,7 @@ static void keep_call(sqlite3_context *context, int count, sqlite3_value **value
         .result = integer_of(values[5]),
         .count = integer_of(values[6]),
         .waits = sqlite3_value_int64(values[7]) != 0,
+        .thread_id = sqlite3_value_int64(values[8]),
     };
     bool has_returned = call.duration_ns != UNKNOWN;
     if (call.start_ns < 0 || (has_returned && call.duration_ns < 0) || call.count < 1 ||
@@ -67,13 +68,13 @@ struct block_reader *block_reader_open(struct trace *trace, struct time_range ra
     reader->trace = trace;
     reader->range = range;
     /* This fails only where the function is there already and in use. Otherwise the query tells. */
-    sqlite3_create_function(trace_database(trace), "keep_call", 8, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+    sqlite3_create_function(trace_database(trace), "keep_call", 9, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                             NULL, keep_call, NULL, NULL);
-    reader->calls =
-        trace_prepare(trace,
-                      "SELECT 1 FROM call WHERE id BETWEEN ?1 AND ?2 AND "
-                      "keep_call(?3, id, name_id, start_ns, duration_ns, result, count, waits)",
-                      error);
+    reader->calls = trace_prepare(
+        trace,
+        "SELECT 1 FROM call WHERE id BETWEEN ?1 AND ?2 AND "
+        "keep_call(?3, id, name_id, start_ns, duration_ns, result, count, waits, thread_id)",
+        error);
     /* A command with no device time stands at its enqueue call. */
     reader->commands = trace_prepare(
         trace,

@@ -13,7 +13,7 @@ struct block {
 };
 
 /* The rows that touch the range, checked as store/scan.h checks them. Calls come without
- * `thread_id`, `depth` and `arguments`. */
+ * `depth` and `arguments`. */
 struct block_rows {
     size_t count;
     union {

@@ -2,16 +2,11 @@
 
 #include "analysis/amount.h"
 #include "analysis/records.h"
+#include "analysis/tally/cover.h"
 #include "analysis/transfer.h"
 #include "base/map.h"
 
 #include <stdlib.h>
-
-/* The length of the union of spans that come in order of their start. An overlap of two kinds of
- * span is then the sum of their covers, less the cover of both together. */
-struct cover {
-    int64_t total_ns, until_ns;
-};
 
 struct device {
     int64_t id, command_count, timed_count, estimate_ns;
@@ -94,6 +89,7 @@ bool activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
             .id = ~call->id,
             .end_ns = call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns,
             .name_id = call->name_id,
+            .track = (uint32_t)call->thread_id,
             .activity = is_waiting ? ACTIVITY_WAIT : ACTIVITY_BUILD,
         });
     return true;
@@ -145,13 +141,6 @@ void activity_tally_add_command(struct activity_tally *tally, struct sweep *swee
                                                                  : ACTIVITY_OTHER,
                         .direction = (uint16_t)command->direction,
                     });
-}
-
-static void cover(struct cover *cover, const struct sweep_span *span) {
-    if (span->end_ns > cover->until_ns) {
-        cover->total_ns += span->end_ns - amount_max(span->start_ns, cover->until_ns);
-        cover->until_ns = span->end_ns;
-    }
 }
 
 static void add_to_queue(struct activity_tally *tally, struct queue *queue,
@@ -211,6 +200,14 @@ int64_t activity_tally_device_id(const struct activity_tally *tally,
     return activity_is_command(span->activity)
                ? tally->devices.items[tally->queues.items[span->track].device].id
                : 0;
+}
+
+int64_t activity_tally_process_id(const struct activity_tally *tally,
+                                  const struct sweep_span *span) {
+    if (!activity_is_command(span->activity))
+        return catalog_thread(tally->catalog, span->track)->process_id;
+    return catalog_queue(tally->catalog, tally->queues.items[span->track].record.queue_id)
+        ->process_id;
 }
 
 void activity_tally_add_estimate(void *context, int64_t queue_id, int64_t estimate_ns) {

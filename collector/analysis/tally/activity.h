@@ -33,6 +33,10 @@ void activity_tally_add_span(struct activity_tally *tally, const struct sweep_sp
 /* The device of a command's span; 0 for a call's. */
 int64_t activity_tally_device_id(const struct activity_tally *tally, const struct sweep_span *span);
 
+/* The process of a span that this tally made. */
+int64_t activity_tally_process_id(const struct activity_tally *tally,
+                                  const struct sweep_span *span);
+
 /* Adds busy time that was not measured. Fits skipped_time_visitor, with the tally as context. */
 void activity_tally_add_estimate(void *context, int64_t queue_id, int64_t estimate_ns);
 

@@ -10,6 +10,7 @@
 #include "analysis/tally/kernels.h"
 #include "analysis/tally/memory.h"
 #include "analysis/tally/ranges.h"
+#include "analysis/tally/ranks.h"
 
 struct tally {
     const struct catalog *catalog;
@@ -17,6 +18,7 @@ struct tally {
     struct command_tally commands;
     struct kernel_tally *kernels;
     struct activity_tally *activity;
+    struct rank_tally *ranks; /* or NULL */
     struct patterns patterns;
     struct pause_tally *pauses;
     struct copy_tally copies;
@@ -27,8 +29,11 @@ static void take_call(void *context, struct sweep *sweep, const struct call_row 
     struct tally *tally = context;
     if (!activity_tally_add_call(tally->activity, sweep, call))
         pause_tally_add_call(tally->pauses, sweep, call);
-    if (!is_repeat)
-        call_tally_add(&tally->calls, call);
+    if (is_repeat)
+        return;
+    call_tally_add(&tally->calls, call);
+    if (tally->ranks)
+        rank_tally_add_call(tally->ranks, call);
 }
 
 static bool take_command(void *context, struct sweep *sweep, const struct command_row *command,
@@ -37,6 +42,8 @@ static bool take_command(void *context, struct sweep *sweep, const struct comman
     activity_tally_add_command(tally->activity, sweep, command, is_repeat);
     if (is_repeat)
         return true;
+    if (tally->ranks)
+        rank_tally_add_command(tally->ranks, command);
     if (command->timing == TIMING_FAILED)
         call_tally_add_failed_command(&tally->calls, command);
     int64_t device_id = catalog_queue(tally->catalog, command->queue_id)->device_id;
@@ -53,6 +60,8 @@ static bool take_span(void *context, const struct sweep_span *span, struct error
     struct tally *tally = context;
     if (span->activity != ACTIVITY_CALL)
         activity_tally_add_span(tally->activity, span);
+    if (span->activity != ACTIVITY_CALL && tally->ranks)
+        rank_tally_add_span(tally->ranks, activity_tally_process_id(tally->activity, span), span);
     pause_tally_add_span(tally->pauses, span, activity_tally_device_id(tally->activity, span));
     return true;
 }
@@ -81,6 +90,7 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
         .commands = command_tally_start(statistics),
         .kernels = kernel_tally_start(analysis->shapes, &shared_room),
         .activity = activity_tally_start(analysis),
+        .ranks = rank_tally_start(analysis),
         .patterns = PATTERNS_EMPTY,
     };
     tally.pauses = pause_tally_start(analysis, &tally.patterns);
@@ -91,6 +101,7 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
     kernel_tally_finish(tally.kernels, statistics);
     command_tally_finish(&tally.commands);
     activity_tally_finish(tally.activity);
+    rank_tally_finish(tally.ranks, statistics);
     ok = call_tally_finish(&tally.calls, analysis->trace, statistics, error) && ok;
     return finish_patterns(&tally, analysis, ok, error) &&
            range_tally_run(analysis, progress, error) &&
