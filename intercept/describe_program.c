@@ -142,12 +142,25 @@ static bool was_attempted(cl_int status) {
 }
 
 void describe_handle_build(struct call *call) {
+    /* The callback may release the program, even before the call returns. So a program that exists
+     * is retained, and one that a link makes is described when it is next used. */
     bool is_link = api_returns_value(call->function);
+    bool has_callback = call->arguments[call->function->parameter_count - (is_link ? 3 : 2)] != 0;
+    cl_program program = is_link ? NULL : (cl_program)call->arguments[0];
+    bool is_retained = call->is_recorded && has_callback && program &&
+                       OWN_CALL(call->route, clRetainProgram, program) == CL_SUCCESS;
     call_forward(call);
     call_complete(call);
-    cl_program program = (cl_program)(is_link ? call->returned : call->arguments[0]);
-    if (call->is_recorded && program && was_attempted(call->status))
-        describe_build(call->route, program, call);
+    if (is_link)
+        program = (cl_program)call->returned;
+    if (call->is_recorded && program && was_attempted(call->status)) {
+        if (is_link && has_callback)
+            remember_late_build(program);
+        else
+            describe_build(call->route, program, call);
+    }
+    if (is_retained)
+        OWN_CALL(call->route, clReleaseProgram, program);
     ring_charge_since(call->end_ticks);
 }
 

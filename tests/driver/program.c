@@ -37,17 +37,29 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
     return fails ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
 
+/* As PoCL does: before the call returns, and with no reference of the driver's own. */
+static cl_int build_and_notify(cl_program program, cl_uint count, const cl_device_id *devices,
+                               const char *options, program_callback notify, void *user) {
+    cl_int status = build(program, count, devices, options);
+    if (notify) {
+        fake_leave(NULL);
+        notify(program, user);
+        fake_enter("fake_notify");
+    }
+    return status;
+}
+
 ENTRY(cl_int, clBuildProgram, cl_program program, cl_uint count, const cl_device_id *devices,
       const char *options, program_callback notify, void *user) {
     ENTER();
-    return build(program, count, devices, options);
+    return build_and_notify(program, count, devices, options, notify, user);
 }
 
 ENTRY(cl_int, clCompileProgram, cl_program program, cl_uint count, const cl_device_id *devices,
       const char *options, cl_uint header_count, const cl_program *headers, const char **names,
       program_callback notify, void *user) {
     ENTER();
-    return build(program, count, devices, options);
+    return build_and_notify(program, count, devices, options, notify, user);
 }
 
 ENTRY(cl_program, clLinkProgram, cl_context context, cl_uint count, const cl_device_id *devices,
@@ -58,7 +70,8 @@ ENTRY(cl_program, clLinkProgram, cl_context context, cl_uint count, const cl_dev
     REQUIRE_TO_MAKE(part_count > 0 && parts, CL_INVALID_VALUE);
     struct object *program = object_new(PROGRAM, context);
     program->data = strdup("");
-    return made(program, build(program, count, devices, options), errcode_ret);
+    return made(program, build_and_notify(program, count, devices, options, notify, user),
+                errcode_ret);
 }
 
 ENTRY(cl_int, clGetProgramInfo, cl_program program, QUERY) {

@@ -200,3 +200,16 @@ def test_a_command_that_never_runs_does_not_hold_the_program(tmp_path, driver, e
 def test_the_driver_is_left_alone_once_it_is_torn_down(tmp_path):
     run = record(tmp_path, "open launch finish gate launch=3 sleep=100", fake("teardown"))
     assert run.timings == {"ok": 1, "unfinished": 3}
+
+
+@on_both()
+def test_a_builds_callback_may_release_the_program(tmp_path, driver):
+    run = record(tmp_path, "open notified_builds=release close", driver)
+    assert run.column("SELECT status FROM build WHERE options = '-DBUILT'") == [0]
+
+
+@pytest.mark.parametrize("step, builds", [("notified_builds=release", 3), ("notified_builds", 4)])
+def test_builds_with_callbacks_leave_no_stale_query_and_no_reference(tmp_path, step, builds):
+    run = record(tmp_path, f"open {step} close counters")
+    assert (run.counters["bad_handles"], run.counters["objects_alive"]) == (0, 0)
+    assert run.scalar("SELECT count(*) FROM build WHERE status = 0") == builds

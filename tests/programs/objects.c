@@ -187,6 +187,26 @@ STEP(link) {
     rig->program = MAKE(clLinkProgram, rig->context, 1, &rig->device, "", 1, &part, NULL, NULL);
 }
 
+static void CL_CALLBACK on_built(cl_program program, void *releases) {
+    if (releases)
+        CALL(clReleaseProgram, program);
+}
+
+/* Builds one program and links another, each with a callback. With the value `release` the callback
+ * releases the program, which is otherwise left to the end. */
+STEP(notified_builds) {
+    void *releases = strcmp(step->text, "release") == 0 ? rig : NULL;
+    cl_program built = MAKE(clCreateProgramWithSource, rig->context, 1, &source, NULL);
+    CALL(clBuildProgram, built, 0, NULL, "-DBUILT", on_built, releases);
+    cl_program part = MAKE(clCreateProgramWithSource, rig->context, 1, &source, NULL);
+    CALL(clCompileProgram, part, 0, NULL, "", 0, NULL, NULL, NULL, NULL);
+    cl_program linked =
+        MAKE(clLinkProgram, rig->context, 0, NULL, "", 1, &part, on_built, releases);
+    CALL(clReleaseProgram, part);
+    on_built(built, releases ? NULL : rig);
+    on_built(linked, releases ? NULL : rig);
+}
+
 /* long_source=BYTES builds the usual source followed by that many spaces. */
 STEP(long_source) {
     char *text;
