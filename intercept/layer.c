@@ -1,6 +1,6 @@
 /* The library as an OpenCL layer. A loader with layer support sends every call through here, also
  * those that bypass our exports: from RTLD_DEEPBIND plugins and from statically linked loaders. */
-#include "route.h"
+#include "loader.h"
 
 #include <CL/cl_icd.h>
 #include <string.h>
@@ -38,8 +38,8 @@ cl_int clGetLayerInfo(cl_uint query, size_t capacity, void *value, size_t *size_
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint count, const any_function *target, cl_uint *count_ret,
-                   const any_function **dispatch_ret) {
+static cl_int join(const void *loader, cl_uint count, const any_function *target,
+                   cl_uint *count_ret, const any_function **dispatch_ret) {
     static any_function tables[ROUTE_LIMIT][MAX_SLOTS];
     if (!target || !count_ret || !dispatch_ret)
         return CL_INVALID_VALUE;
@@ -47,6 +47,7 @@ cl_int clInitLayer(cl_uint count, const any_function *target, cl_uint *count_ret
     struct route *route = route_claim(target, NULL, true);
     if (!route)
         return CL_OUT_OF_HOST_MEMORY;
+    loader_keep(loader); /* events may still be held when the plugin that brought it is closed */
     any_function *table = tables[route - routes];
     *count_ret = count < MAX_SLOTS ? count : MAX_SLOTS;
     memcpy(table, target, *count_ret * sizeof *table);
@@ -61,10 +62,15 @@ cl_int clInitLayer(cl_uint count, const any_function *target, cl_uint *count_ret
     return CL_SUCCESS;
 }
 
+cl_int clInitLayer(cl_uint count, const any_function *target, cl_uint *count_ret,
+                   const any_function **dispatch_ret) {
+    return join(__builtin_return_address(0), count, target, count_ret, dispatch_ret);
+}
+
 cl_int clInitLayerWithProperties(cl_uint count, const any_function *target, cl_uint *count_ret,
                                  const any_function **dispatch_ret, const void *properties) {
     (void)properties;
-    return clInitLayer(count, target, count_ret, dispatch_ret);
+    return join(__builtin_return_address(0), count, target, count_ret, dispatch_ret);
 }
 
 cl_int clDeinitLayer(void) {

@@ -55,6 +55,12 @@ static void *keep_loaded(const void *symbol) {
     return symbol ? open_library_of(symbol, RTLD_NODELETE) : NULL;
 }
 
+void loader_keep(const void *address) {
+    int saved_errno = errno;
+    keep_loaded(address);
+    errno = saved_errno;
+}
+
 static int note_loader(struct dl_phdr_info *library, size_t size, void *address) {
     (void)size;
     const char *slash = strrchr(library->dlpi_name, '/');

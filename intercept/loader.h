@@ -19,5 +19,8 @@ void *loader_symbol_near(const void *address, const char *name);
 
 bool loader_same_library(const void *one, const void *other);
 
+/* Keeps the library that holds `address` loaded for good. */
+void loader_keep(const void *address);
+
 /* A handle of a loaded library named like a loader, which stays loaded from then on; or NULL. */
 void *loader_find_loaded(void);

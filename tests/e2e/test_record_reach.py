@@ -74,6 +74,12 @@ def test_a_deepbind_plugin(tmp_path):
     assert_recorded_once(record(tmp_path, DEEPBIND_PLUGIN))
 
 
+@pytest.mark.parametrize("mode", ["local", "deepbind"])
+def test_a_plugin_that_is_closed_with_commands_in_flight(tmp_path, mode):
+    run = record(tmp_path, [UNLINKED, mode, f"plugin={PLUGIN}", "abandon", "close"])
+    assert_faithful(run)
+
+
 def test_a_deepbind_plugin_without_layers_runs_and_the_user_is_told(tmp_path):
     run = record(tmp_path, DEEPBIND_PLUGIN, OLD_LOADER)
     assert run.calls[-1].name == "clReleaseContext"

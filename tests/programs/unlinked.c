@@ -3,6 +3,7 @@
  *     local, global, deepbind   how to open the libraries that follow
  *     loader=PATH               opens a loader and runs the workload through dlsym
  *     plugin=PATH               opens a library that is linked to a loader, and runs its workload
+ *     abandon                   runs the last plugin's workload again, and leaves it in flight
  *     close                     closes the last library
  *     default                   runs the workload through dlsym(RTLD_DEFAULT)
  *     probe=NAME                tells if the last library, or else RTLD_DEFAULT, has the symbol
@@ -43,6 +44,8 @@ int main(int argc, char **argv) {
         } else if (strcmp(word, "plugin") == 0) {
             library = open_library(value, mode);
             ((__typeof__(workload_run) *)dlsym(library, "workload_run"))(NULL);
+        } else if (strcmp(word, "abandon") == 0) {
+            ((__typeof__(workload_abandon) *)dlsym(library, "workload_abandon"))(NULL);
         } else if (strcmp(word, "close") == 0) {
             witness_require(library && dlclose(library) == 0, word);
             library = RTLD_DEFAULT;

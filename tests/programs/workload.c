@@ -20,7 +20,7 @@ static void *find(void *library, const char *name) {
 #define DO(name, ...) witness_require(WITNESS(#name, FIND(name)(__VA_ARGS__)) == CL_SUCCESS, #name)
 #define NEW(name, ...) WITNESS_OBJECT(#name, FIND(name)(__VA_ARGS__, &status_))
 
-void workload_run(void *library) {
+static void run(void *library, bool tidies_up) {
     const char *source = "kernel void tick(global int *a) { a[0]++; }";
     cl_platform_id platform;
     cl_device_id device;
@@ -35,10 +35,20 @@ void workload_run(void *library) {
     DO(clSetKernelArg, kernel, 0, sizeof(cl_mem), &buffer);
     for (int i = 0; i < 10; i++)
         DO(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL);
+    if (!tidies_up)
+        return;
     DO(clFinish, queue);
     DO(clReleaseKernel, kernel);
     DO(clReleaseProgram, program);
     DO(clReleaseMemObject, buffer);
     DO(clReleaseCommandQueue, queue);
     DO(clReleaseContext, context);
+}
+
+void workload_run(void *library) {
+    run(library, true);
+}
+
+void workload_abandon(void *library) {
+    run(library, false);
 }
