@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "capture/draft.h"
 #include "cli/command.h"
 #include "cli/finish.h"
 #include "cli/interruption.h"
@@ -39,9 +40,19 @@ static int recover(const char *path) {
     struct destination destination;
     if (!destination_reclaim(&destination, path, &error))
         return message_fail(&error);
+    if (!draft_may_replace(&destination, &error)) {
+        destination_close(&destination, true);
+        return message_fail(&error);
+    }
     interruption_watch();
-    bool ok = finish_trace(ingest_create(destination.spool, path), &destination,
-                           &(struct finish_options){"recovered", false, is_interrupted, NULL});
+    char *draft_path = alloc_format("%s" DRAFT_SUFFIX, path);
+    struct ingest *ingest = ingest_create(destination.spool, path);
+    ingest_divert(ingest, draft_path);
+    bool ok = finish_trace(ingest, &destination,
+                           &(struct finish_options){.state = "recovered",
+                                                    .is_interrupted = is_interrupted,
+                                                    .draft_path = draft_path});
+    free(draft_path);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -74,7 +74,7 @@ static int record(const struct invocation *invocation, const struct recording_op
         is_stored =
             finish_trace(ingest, &destination,
                          &(struct finish_options){"complete", invocation->values[QUIET] != NULL,
-                                                  is_interrupted, &program});
+                                                  is_interrupted, &program, NULL});
     } else {
         message_fail(&error);
         destination_close(&destination, false);

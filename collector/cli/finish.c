@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/calibration_copy.h"
 #include "base/text.h"
+#include "capture/draft.h"
 #include "cli/message.h"
 #include "cli/occupancy_step.h"
 #include "cli/progress_bar.h"
@@ -45,6 +46,12 @@ bool finish_trace(struct ingest *ingest, struct destination *destination,
     char *path = alloc_string(destination->trace_path);
     bool ok = store(ingest, options, &error), is_usable = ingest_has_begun(ingest);
     ingest_free(ingest);
+    if (options->draft_path) {
+        struct error ignored;
+        is_usable = is_usable && !ok; /* a refusal to publish says itself what to do */
+        ok = ok && draft_publish(options->draft_path, path, &error);
+        destination_clear(options->draft_path, &ignored);
+    }
     destination_close(destination, !ok);
     if (!ok || !summary_print(path, options->is_quiet, &error))
         message_fail(&error);

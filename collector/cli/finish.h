@@ -9,6 +9,7 @@ struct finish_options {
     bool is_quiet;
     bool (*is_interrupted)(void *context);
     void *context;
+    const char *draft_path; /* where the ingest was diverted to, or NULL */
 };
 
 /* Stores the rest, prints the summary or the error, frees the ingest and closes the destination.

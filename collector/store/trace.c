@@ -224,6 +224,15 @@ int64_t trace_meta_integer(struct trace *trace, const char *key) {
     return value;
 }
 
+int64_t trace_last_call_id(struct trace *trace) {
+    struct error ignored;
+    sqlite3_stmt *statement = trace_prepare(trace, "SELECT max(id) FROM call", &ignored);
+    bool has_row = statement && sqlite3_step(statement) == SQLITE_ROW;
+    int64_t id = has_row ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return id;
+}
+
 bool trace_is_finished(struct trace *trace) {
     char *state = trace_meta_text(trace, "state");
     bool is_finished = state && strcmp(state, "recording") != 0;

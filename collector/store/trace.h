@@ -55,5 +55,8 @@ int64_t trace_column_integer(sqlite3_stmt *statement, int column);
 char *trace_meta_text(struct trace *trace, const char *key);
 int64_t trace_meta_integer(struct trace *trace, const char *key);
 
+/* About how many calls it holds; 0 if that cannot be read. */
+int64_t trace_last_call_id(struct trace *trace);
+
 /* Whether its `state` has left "recording". */
 bool trace_is_finished(struct trace *trace);

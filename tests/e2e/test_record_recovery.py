@@ -117,6 +117,7 @@ def test_a_spool_that_was_cut_short_gives_all_that_it_has(wreck, tmp_path):
     for length in range(size // 10, size, size // 10):
         trace = shutil.copytree(wreck, tmp_path / str(length)) / "t.clprof"
         os.truncate(f"{trace}.spool", length)
+        trace.unlink()
         clprof("recover", trace)
         counts.append(commands_in(trace))
     assert counts == sorted(counts) and any(0 < count < 200 for count in counts)
@@ -126,6 +127,37 @@ def test_a_spool_that_is_no_spool_is_refused_and_kept(trace):
     Path(f"{trace}.spool").write_bytes(b"notes of mine\n" * 1000)
     assert ".spool" in clprof("recover", trace, status=1).stderr
     assert Path(f"{trace}.spool").exists()
+
+
+def test_a_trace_that_holds_more_than_its_spool_is_kept(trace):
+    os.truncate(f"{trace}.spool", Path(f"{trace}.spool").stat().st_size // 2)
+    assert "more calls than its spool" in clprof("recover", trace, status=1).stderr
+    assert commands_in(trace) == 200
+    assert [path.name for path in trace.parent.glob("*.spool*")] == ["t.clprof.spool"]
+
+
+def test_a_recovery_that_cannot_write_leaves_the_trace_and_the_spool(trace):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (64 << 10, 64 << 10))
+
+    command = [CLPROF, "recover", trace]
+    result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert result.returncode == 1 and "records are safe" in result.stderr
+    assert commands_in(trace) == 200
+    assert [path.name for path in trace.parent.glob("*.spool*")] == ["t.clprof.spool"]
+
+
+@pytest.mark.parametrize("kind", ["program", "other_trace"])
+def test_recover_spares_an_unrelated_file_beside_a_renamed_spool(trace, tmp_path, kind):
+    other = record(tmp_path, "open").trace if kind == "other_trace" else shutil.which("true")
+    victim = Path(shutil.copy(other, trace.parent / "app"))
+    os.rename(f"{trace}.spool", f"{victim}.spool")
+    assert "will not overwrite" in clprof("recover", f"{victim}.spool", status=1).stderr
+    assert victim.read_bytes() == Path(other).read_bytes()
+    victim.unlink()
+    clprof("recover", f"{victim}.spool")
+    assert commands_in(victim) == 200
 
 
 def test_recover_leaves_a_complete_trace_as_it_is(tmp_path):

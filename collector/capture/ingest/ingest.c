@@ -18,6 +18,7 @@ enum {
 struct ingest {
     struct spool_reader reader;
     char *trace_path;
+    const char *output_path;
     struct run run;
     struct merge merge;
     struct map processes; /* number -> struct process * */
@@ -39,10 +40,14 @@ struct ingest *ingest_create(int spool, const char *trace_path) {
     symbols_stay_offline();
     struct ingest *ingest = alloc_zeroed(1, sizeof *ingest);
     ingest->reader.file = spool;
-    ingest->trace_path = alloc_string(trace_path);
+    ingest->output_path = ingest->trace_path = alloc_string(trace_path);
     ingest->merge = MERGE_EMPTY;
     ingest->processes = MAP_OF(struct process *);
     return ingest;
+}
+
+void ingest_divert(struct ingest *ingest, const char *path) {
+    ingest->output_path = path;
 }
 
 static bool begin(struct ingest *ingest, struct error *error) {
@@ -60,8 +65,8 @@ static bool begin(struct ingest *ingest, struct error *error) {
                          "recover it with that one",
                          ingest->trace_path);
     ingest->has_begun = true;
-    if (!destination_clear(ingest->trace_path, error) ||
-        !(ingest->run.writer = writer_create(ingest->trace_path, error)))
+    if (!destination_clear(ingest->output_path, error) ||
+        !(ingest->run.writer = writer_create(ingest->output_path, error)))
         return false;
     char *command = alloc_format("%.*s", (int)(block.size - sizeof *start), data + sizeof *start);
     run_begin(&ingest->run, command);

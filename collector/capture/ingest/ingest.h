@@ -14,6 +14,9 @@ enum ingest_status { INGEST_WORKING, INGEST_CAUGHT_UP, INGEST_FAILED };
 /* The spool is borrowed. Whatever is at `trace_path` is replaced once the spool's start is read. */
 struct ingest *ingest_create(int spool, const char *trace_path);
 
+/* Before the first step: makes the trace at `path` instead, which is borrowed. */
+void ingest_divert(struct ingest *ingest, const char *path);
+
 /* Does about a millisecond of work. After a failure, every step fails with the same error. */
 enum ingest_status ingest_step(struct ingest *ingest, struct error *error);
 
