@@ -15,6 +15,8 @@ static const struct {
     {"kernels", "Kernels", "clprof-kernels-symbolic", kernels_page_new},
     {"transfers", "Transfers", "clprof-transfers-symbolic", transfers_page_new},
     {"calls", "Calls", "clprof-calls-symbolic", calls_page_new},
+    {"advice", "Advice", "clprof-advice-symbolic", advice_page_new},
+    {"devices", "Devices", "clprof-devices-symbolic", devices_page_new},
 };
 
 struct _ViewerWindow {

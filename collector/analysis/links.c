@@ -77,6 +77,21 @@ bool links_range(struct trace *trace, int64_t id, struct range_row *range, struc
     return trace_finalize(trace, row, error);
 }
 
+bool links_metrics(struct trace *trace, metric_array *found, struct error *error) {
+    sqlite3_stmt *rows =
+        trace_prepare(trace, "SELECT id, device_id, name, unit FROM metric ORDER BY id", error);
+    if (!rows)
+        return false;
+    while (sqlite3_step(rows) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(rows, 2);
+        const char *unit = (const char *)sqlite3_column_text(rows, 3);
+        *ARRAY_PUSH(*found) =
+            (struct metric_row){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                                alloc_string(name ? name : ""), alloc_string(unit ? unit : "")};
+    }
+    return trace_finalize(trace, rows, error);
+}
+
 bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,
                          struct error *error) {
     return select_integer(

@@ -21,6 +21,16 @@ bool links_source_of_program(struct trace *trace, int64_t program_id, char **sou
 /* The range's id is 0 if there is no such range, or if its times make no sense. */
 bool links_range(struct trace *trace, int64_t id, struct range_row *range, struct error *error);
 
+struct metric_row {
+    int64_t id, device_id;
+    char *name, *unit; /* the caller's to free */
+};
+
+typedef ARRAY(struct metric_row) metric_array;
+
+/* Appends the hardware metrics that were sampled, in order of id. */
+bool links_metrics(struct trace *trace, metric_array *found, struct error *error);
+
 /* When the thread's process ended, or UNKNOWN. */
 bool links_end_of_thread(struct trace *trace, int64_t thread_id, int64_t *end_ns,
                          struct error *error);

@@ -66,6 +66,8 @@ double span_rate(struct span_rates *rates, enum track_kind kind, const struct sp
     enum { MAX_KNOWN = 1 << 16 };
     if (span->detail <= 0 || span->end_ns == span->start_ns)
         return 0;
+    if (kind == TRACK_METRIC)
+        return (double)span->detail / 1000;
     if (kind == TRACK_NAME)
         return (double)span->detail / (double)span_length_ns(span);
     if (!rates->find)

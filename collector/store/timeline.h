@@ -16,7 +16,8 @@ enum track_kind {
     /* The commands with one name and direction, on all the queues that have the process and device
      * of queue `owner_id`. */
     TRACK_NAME,
-    TRACK_RANGE, /* the ranges that thread `owner_id` named */
+    TRACK_RANGE,  /* the ranges that thread `owner_id` named */
+    TRACK_METRIC, /* the samples of metric `owner_id` */
     TRACK_KIND_COUNT,
 };
 
@@ -46,7 +47,8 @@ struct track_key {
 struct span {
     int64_t id; /* in the table that span_table names */
     int64_t start_ns, end_ns;
-    /* On a queue's track, the launch's shape; on a name's track, the bytes moved; else 0. */
+    /* On a queue's track, the launch's shape; on a name's, the bytes moved; on a metric's, a
+     * thousand times the value; else 0. */
     int64_t detail;
     uint32_t name_id, style;
 };
@@ -54,8 +56,8 @@ struct span {
 /* What a run of consecutive spans of one lane adds up to. */
 struct span_summary {
     int64_t count, start_ns, end_ns, busy_ns;
-    /* Graphs plot a rate: occupancy on a queue's track, bytes per nanosecond on a name's. `weight`
-     * is its integral over time, and `peak` its largest value. */
+    /* Graphs plot a rate: occupancy on a queue's track, bytes per nanosecond on a name's, and a
+     * metric's value. `weight` is its integral over time, and `peak` its largest value. */
     double weight, peak;
     uint64_t name_bits; /* span_name_bit of every span */
     uint32_t flags;     /* SPAN_FLAGS of every span */

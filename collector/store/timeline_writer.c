@@ -233,6 +233,36 @@ void timeline_writer_add_command(struct timeline_writer *writer,
         place_commands(writer, WINDOW_KEPT);
 }
 
+static void place_samples(struct timeline_writer *writer, int64_t metric_id) {
+    struct track_key key = {.kind = TRACK_METRIC, .owner_id = metric_id};
+    sqlite3_stmt *rows = prepare(&writer->store, writer->rows,
+                                 "SELECT time_ns, duration_ns, round(value * 1000) FROM sample "
+                                 "WHERE metric_id = ? AND time_ns >= ? ORDER BY time_ns");
+    if (!rows)
+        return;
+    struct open_lane *lane = lane_at(writer, find_track(writer, &key), 0);
+    sqlite3_bind_int64(rows, 1, metric_id);
+    sqlite3_bind_int64(rows, 2, lane->free_from_ns);
+    while (sqlite3_step(rows) == SQLITE_ROW) {
+        int64_t start_ns = trace_column_integer(rows, 0), length_ns = trace_column_integer(rows, 1);
+        int64_t thousandths = trace_column_integer(rows, 2);
+        if (start_ns >= lane->free_from_ns && length_ns > 0 && thousandths >= 0)
+            open_lane_append(lane, &writer->store,
+                             &(struct span){lane->tail_state.id + 1, start_ns, start_ns + length_ns,
+                                            thousandths, 0, KIND_OTHER});
+    }
+    writer->store.failed |= !trace_finalize(writer->rows, rows, &writer->store.error);
+}
+
+static void place_metrics(struct timeline_writer *writer) {
+    sqlite3_stmt *rows = prepare(&writer->store, writer->rows, "SELECT id FROM metric");
+    if (!rows)
+        return;
+    while (sqlite3_step(rows) == SQLITE_ROW)
+        place_samples(writer, sqlite3_column_int64(rows, 0));
+    writer->store.failed |= !trace_finalize(writer->rows, rows, &writer->store.error);
+}
+
 static bool report(const struct timeline_writer *writer, struct error *error) {
     if (writer->store.failed)
         *error = writer->store.error;
@@ -241,6 +271,7 @@ static bool report(const struct timeline_writer *writer, struct error *error) {
 
 bool timeline_writer_flush(struct timeline_writer *writer, struct error *error) {
     place_commands(writer, 0);
+    place_metrics(writer);
     save_tracks(writer);
     if (writer->has_left_out && !writer->store.failed)
         writer->store.failed = !trace_execute(

@@ -6,8 +6,8 @@
 
 struct timeline_writer;
 
-/* Queues and occupancies are read from `rows`; the index goes into `index`, usually the same trace,
- * within whatever transaction is open there. */
+/* Queues, samples and occupancies are read from `rows`; the index goes into `index`, usually the
+ * same trace, within whatever transaction is open there. */
 struct timeline_writer *timeline_writer_new(struct trace *rows, struct trace *index);
 void timeline_writer_free(struct timeline_writer *writer); /* accepts NULL */
 
@@ -18,7 +18,7 @@ void timeline_writer_add_command(struct timeline_writer *writer, const struct co
 
 void timeline_writer_add_range(struct timeline_writer *writer, const struct range_row *range);
 
-/* Writes out all that was added. */
+/* Writes out all that was added, and the samples that have come to `rows` since the last time. */
 bool timeline_writer_flush(struct timeline_writer *writer, struct error *error);
 
 /* Flushes, and adds to the summaries the launches' occupancy, which is not known any earlier. */

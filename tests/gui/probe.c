@@ -11,11 +11,14 @@
 static struct buffer out;
 static GThread *main_thread;
 
-/* Fails the test if any connection runs a statement on the thread that draws. */
+/* Fails the test if any connection runs a statement on the thread that draws. Statements wait
+ * while the file in HOLD_QUERIES exists, so that a test can look at work that is under way. */
 static int check_thread(unsigned event G_GNUC_UNUSED, void *context G_GNUC_UNUSED,
                         void *statement G_GNUC_UNUSED, void *sql) {
     if (g_thread_self() == main_thread)
         g_error("a query ran on the UI thread: %s", (const char *)sql);
+    for (const char *hold = g_getenv("HOLD_QUERIES"); hold && access(hold, F_OK) == 0;)
+        g_usleep(5000);
     return 0;
 }
 

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 from conftest import MS
 from support.build import CLPROF, TEST_BIN, clprof, scalar
+from support.desktop import Desktop, Viewer, missing
 from support.generate import TraceBuilder
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "GDK_BACKEND": "x11"}
@@ -188,21 +189,33 @@ def test_export_writes_what_the_command_does(viewer, trace, tmp_path):
 
 
 def test_an_export_can_be_cancelled(launch, trace, tmp_path):
-    path = tmp_path / "locked.clprof"
-    shutil.copy(trace, path)
-    viewer = launch(path)
+    hold = tmp_path / "hold"
+    viewer = launch(trace, HOLD_QUERIES=str(hold))
     viewer.until(lambda state: state.timeline)
-    # The export waits for this lock, so it is still at work when it is cancelled.
-    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+    hold.touch()
+    try:
         viewer.keys("ctrl+e")
-        viewer.until(lambda state: state.of_type("GtkFileChooserWidget"))
-        database.execute("BEGIN EXCLUSIVE")
         choose_file(viewer, "Export to Perfetto", tmp_path / "out.json")
         viewer.desktop.focus("Exporting")
+        viewer.until(lambda state: "Export progress" in state.names, settled=False)
         viewer.keys("Escape")
         viewer.until(lambda state: "Export cancelled" in state.texts, settled=False)
+    finally:
+        hold.unlink()
     viewer.until(lambda state: not state.says("Exporting"), settled=False)
-    assert list(tmp_path.iterdir()) == [path]
+    assert not list(tmp_path.iterdir())
+
+
+def test_at_twice_the_scale_the_timeline_is_sharp(trace, tmp_path):
+    if reason := missing():
+        pytest.skip(reason)
+    with closing(Desktop(tmp_path, 2560, 1440)) as desktop:
+        with closing(Viewer(desktop, trace, GDK_SCALE="2")) as viewer:
+            x, y = viewer.until(lambda state: state.timeline).point("Queue 1", 28 * MS)
+            lines = [desktop.pixels(2 * x, 2 * y + down, 28, 1) for down in (-14, -13)]
+            assert len(set(lines[0])) == 2 and lines[1][:-1] == lines[0][1:]
+            viewer.click(2 * x, 2 * y)
+            viewer.until(lambda state: state.selection == ("command", 1))
 
 
 def test_the_shortcuts_window_and_the_dark_style(viewer):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 from conftest import MS
 from pytest import approx
@@ -98,6 +99,42 @@ def test_occupancy_curves_mark_this_launch(launch, tmp_path):
     viewer.until(lambda state: curves <= set(state.names))
 
 
+def test_advice_leads_to_its_place(launch, tmp_path):
+    with TraceBuilder(tmp_path / "failing.clprof", end_ns=100 * MS) as run:
+        run.call("clFlush", 0, MS)
+        failed = run.call("clBuildProgram", 10 * MS, 50 * MS, "build", result=-11)
+    [advice] = json.loads(clprof("report", run.path, "--format", "json").stdout)["advice"]
+    viewer = launch(run.path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+6")
+    state = viewer.until(lambda state: column(state, "Advice") == ["failed-call"])
+    assert state.after("What the trace shows") == advice["evidence"]
+    assert state.after("What to change") == advice["change"]
+    viewer.keys("Return")
+    viewer.until(lambda state: state.timeline and state.selection == ("call", failed))
+
+
+def test_a_calibrated_device_has_its_curves(launch, tmp_path):
+    with TraceBuilder(tmp_path / "calibrated.clprof", end_ns=MS) as run:
+        gpu = run.device()
+        copy = dict(bytes=1_000_000, direction="host_to_device", host_memory="pinned")
+        run.command(run.queue(gpu), "transfer", "WriteBuffer", 0, 200_000, **copy)
+        run.add("calibration", device_id=gpu, measured_s=1)
+        points = [
+            ("fp32_gflops", 0, 123),
+            *(("host_to_device_pinned", 1 << n, 20) for n in (9, 26)),
+        ]
+        for name, x_bytes, value in points:
+            run.add("calibration_value", device_id=gpu, name=name, x_bytes=x_bytes, value=value)
+    viewer = launch(run.path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+7")
+    state = viewer.until(lambda state: "123 GFLOP/s" in column(state, "Result"))
+    assert "Bandwidth by transfer size; Host to device, pinned" in state.names
+    viewer.keys("alt+4")
+    viewer.until(lambda state: column(state, "GB/s") == ["5.00"] and "25.0%" in state.texts)
+
+
 def test_the_figures_are_those_of_the_report(launch, tmp_path):
     path = tmp_path / "random.clprof"
     random_trace(path, 5, 600)
@@ -142,7 +179,16 @@ def test_text_from_a_trace_is_never_markup(launch, tmp_path):
 def test_every_page_fits_a_small_screen_and_names_its_controls(viewer):
     width, height = viewer.desktop.size
     for number, text in enumerate(
-        ["A row per kernel", "Wall time", "By Launch Shape", "By Size", "Builds"], 1
+        [
+            "A row per kernel",
+            "Wall time",
+            "By Launch Shape",
+            "By Size",
+            "Builds",
+            "What to change",
+            "No Device Was Calibrated",
+        ],
+        1,
     ):
         viewer.keys(f"alt+{number}")
         state = viewer.until(lambda state, text=text: text in state.texts)

@@ -11,6 +11,13 @@ def selects(viewer, *selection):
     return viewer.until(lambda state: state.selection == selection)
 
 
+def hover(viewer, title, time_ms, tooltip):
+    x, y = viewer.until().point(title, time_ms * MS)
+    viewer.move(x - 1, y)
+    viewer.move(x, y)
+    viewer.until(lambda state: tooltip in state.texts)
+
+
 def is_red(colour):
     red, green, blue = colour
     return red > 200 and green < 80 and blue < 80
@@ -175,22 +182,17 @@ def test_tracks_collapse_and_pin(viewer):
 
 
 def test_tooltips_name_what_is_under_the_pointer(viewer):
-    state = viewer.until()
-    for title, time_ms, text in [
-        ("Queue 2", 70, "blur\n10.0 ms · Kernel"),
-        ("Device to host", 82, "Device to host\n2.00 GB/s"),
-    ]:
-        x, y = state.point(title, time_ms * MS)
-        viewer.move(x - 1, y)
-        viewer.move(x, y)
-        viewer.until(lambda state, text=text: text in state.texts)
+    hover(viewer, "Queue 2", 70, "blur\n10.0 ms · Kernel")
+    hover(viewer, "Device to host", 82, "Device to host\n2.00 GB/s")
 
 
-def test_one_long_kernel_in_a_crowd_can_be_seen_and_clicked(launch, tmp_path):
+def test_one_long_kernel_or_failed_call_in_a_crowd_can_be_seen_and_clicked(launch, tmp_path):
     with TraceBuilder(tmp_path / "crowd.clprof", end_ns=200 * MS) as run:
         queue = run.queue(run.device())
-        call = run.call("clEnqueueNDRangeKernel", 0, 1, "enqueue")
         for index in range(1, 10000):
+            call = run.call("clEnqueueNDRangeKernel", index * 20000, 900, "enqueue")
+            if index == 3000:
+                failed = run.call("clFlush", index * 20000 + 1000, 50, result=-36)
             length_ns = 19000 if index == 7000 else 1000
             run.command(queue, "kernel", "step", index * 20000, length_ns, call_id=call)
     viewer = launch(run.path)
@@ -198,7 +200,8 @@ def test_one_long_kernel_in_a_crowd_can_be_seen_and_clicked(launch, tmp_path):
     line = viewer.desktop.pixels(x - 50, y, 100, 1)
     assert line.index(min(line, key=sum)) == approx(50, abs=2)
     viewer.click(x + 1, y)
-    selects(viewer, "command", 7000)
+    viewer.click(*selects(viewer, "command", 7000).point("app", 60 * MS))
+    selects(viewer, "call", failed)
 
 
 def test_named_ranges_nest_above_their_thread(launch, tmp_path):
@@ -219,6 +222,27 @@ def test_named_ranges_nest_above_their_thread(launch, tmp_path):
     assert selects(viewer, "range", 2).after("Duration") == "25.0 ms"
     viewer.keys("m")
     viewer.until(lambda state: state.range == [20 * MS, 45 * MS])
+
+
+def test_counters_are_tracks_of_their_device_and_details_of_a_launch(launch, tmp_path):
+    with TraceBuilder(tmp_path / "counters.clprof", end_ns=100 * MS) as run:
+        gpu = run.device()
+        run.command(
+            run.queue(gpu), "kernel", "blur", 20 * MS, 40 * MS, shape_id=run.shape("blur", gpu)
+        )
+        for name, unit, value in [("units_active", "%", 100), ("dram_read", "GB/s", 1500)]:
+            metric = run.add("metric", device_id=gpu, name=name, unit=unit)
+            for time_ns in range(20 * MS, 60 * MS, MS // 100):
+                run.add(
+                    "sample", metric_id=metric, time_ns=time_ns, duration_ns=MS // 100, value=value
+                )
+    viewer = launch(run.path)
+    state = viewer.until(lambda state: state.timeline)
+    assert state.rows[2:] == ["Test GPU", "Queue 1", "Compute units active", "DRAM read"]
+    hover(viewer, "Compute units active", 30, "Compute units active\n100%")
+    hover(viewer, "DRAM read", 80, "DRAM read\nNo sample here")
+    viewer.click(*state.point("Queue 1", 30 * MS))
+    assert selects(viewer, "command", 1).after("DRAM read").replace(",", "") == "1500 GB/s"
 
 
 def test_ranks_are_in_order(launch, tmp_path):

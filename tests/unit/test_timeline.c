@@ -1,6 +1,7 @@
 /* The timeline's index agrees with the rows that it was made from. */
 #include "unit/unit.h"
 
+#include "store/metrics.h"
 #include "store/objects.h"
 #include "store/timeline_query.h"
 #include "store/timeline_rebuild.h"
@@ -410,6 +411,23 @@ TEST(a_range_has_the_lane_of_its_depth) {
     end(&run);
 }
 
+TEST(samples_are_indexed_once_as_they_come) {
+    struct run run;
+    begin(&run);
+    int64_t metric_id = metric_add(run.writer, 1, METRIC_DRAM_READ);
+    for (int64_t i = 0; i < 1000; i++) {
+        metric_add_sample(run.writer, metric_id, i * 10, 10, i % 2 ? 2.5 : 0);
+        assert_true(i % 300 || writer_commit(run.writer, &error));
+    }
+    finish(&run);
+    struct tile_cell cells[TILE_CELLS] = {0};
+    assert_true(
+        timeline_read_tile(run.reader, run.lanes.items, (struct tile_place){14, 0}, cells, &error));
+    assert_int_equal(cells[0].count, 1000);
+    assert_true(cells[0].peak == 2.5 && cells[0].weight == 500 * 10 * 2.5);
+    end(&run);
+}
+
 TEST(overlaps_past_the_limit_are_left_out_and_the_trace_says_so) {
     struct run run;
     begin(&run);
@@ -489,6 +507,7 @@ int main(void) {
         cmocka_unit_test(threads_that_come_back_after_ten_thousand_others_keep_their_lane),
         cmocka_unit_test(commands_that_arrive_out_of_order_share_a_lane_unless_they_overlap),
         cmocka_unit_test(a_range_has_the_lane_of_its_depth),
+        cmocka_unit_test(samples_are_indexed_once_as_they_come),
         cmocka_unit_test(overlaps_past_the_limit_are_left_out_and_the_trace_says_so),
         cmocka_unit_test(the_index_can_be_rebuilt_from_the_rows),
         cmocka_unit_test(damaged_pages_give_an_error_or_sound_spans),

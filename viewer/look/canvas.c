@@ -86,9 +86,9 @@ void canvas_span(struct canvas *canvas, const struct palette *palette, struct sp
         canvas_fill(canvas, box.x, box.y, right, bottom, edge);
         return;
     }
-    double body = paint.pattern == PATTERN_SOLID    ? 0.58
-                  : paint.pattern == PATTERN_HOLLOW ? 0.14
-                                                    : 0.3;
+    double body = paint.hatching == HATCHING_SOLID    ? 0.58
+                  : paint.hatching == HATCHING_HOLLOW ? 0.14
+                                                      : 0.3;
     GdkRectangle inside = {box.x + scale, box.y + scale, box.width - 2 * scale,
                            box.height - 2 * scale};
     /* The edge leaves its corners out, which rounds them. */
@@ -100,11 +100,11 @@ void canvas_span(struct canvas *canvas, const struct palette *palette, struct sp
     canvas_fill(canvas, inside.x, inside.y, right - scale, bottom - scale,
                 rgb_mix(edge, palette->ground, body));
     rgb mark = rgb_mix(edge, palette->ground, 0.55);
-    if (paint.pattern == PATTERN_RISING || paint.pattern == PATTERN_CROSSED)
+    if (paint.hatching == HATCHING_RISING || paint.hatching == HATCHING_CROSSED)
         hatch(canvas, inside, -1, 1, mark);
-    if (paint.pattern == PATTERN_FALLING || paint.pattern == PATTERN_CROSSED)
+    if (paint.hatching == HATCHING_FALLING || paint.hatching == HATCHING_CROSSED)
         hatch(canvas, inside, 1, 1, mark);
-    if (paint.pattern == PATTERN_DOTS)
+    if (paint.hatching == HATCHING_DOTS)
         hatch(canvas, inside, 0, 4, edge);
 }
 

@@ -27,6 +27,7 @@ struct palette palette_of(GtkWidget *widget) {
     palette.failure = look_up(widget, "failure", ground);
     palette.device = look_up(widget, "device_busy", ground);
     palette.idle = look_up(widget, "idle", ground);
+    palette.counter = look_up(widget, "counter", ground);
     palette.occupancy = look_up(widget, "occupancy", ground);
     palette.memory = look_up(widget, "memory", ground);
     for (int hue = 0; hue < KERNEL_HUES; hue++) {
@@ -52,27 +53,27 @@ void rgb_set_source(cairo_t *cairo, rgb color, double alpha) {
 }
 
 struct span_choice palette_choose(const struct outline *outline, const struct span *span) {
-    static const enum pattern by_direction[DIRECTION_COUNT] = {
-        PATTERN_CROSSED, PATTERN_RISING, PATTERN_FALLING, PATTERN_CROSSED, PATTERN_CROSSED};
+    static const enum hatching by_direction[DIRECTION_COUNT] = {
+        HATCHING_CROSSED, HATCHING_RISING, HATCHING_FALLING, HATCHING_CROSSED, HATCHING_CROSSED};
     if (span_table(span) == TABLE_RANGE)
         return (struct span_choice){
-            PALETTE_COLOR(kernels[outline_kernel_hue(outline, span->name_id)]), PATTERN_HOLLOW};
+            PALETTE_COLOR(kernels[outline_kernel_hue(outline, span->name_id)]), HATCHING_HOLLOW};
     if (span->style & SPAN_FLAGS)
-        return (struct span_choice){PALETTE_COLOR(failure), PATTERN_CROSSED};
+        return (struct span_choice){PALETTE_COLOR(failure), HATCHING_CROSSED};
     switch (span_class(span)) {
     case KIND_KERNEL:
         return (struct span_choice){
-            PALETTE_COLOR(kernels[outline_kernel_hue(outline, span->name_id)]), PATTERN_SOLID};
+            PALETTE_COLOR(kernels[outline_kernel_hue(outline, span->name_id)]), HATCHING_SOLID};
     case SPAN_CALL:
         return (struct span_choice){
-            PALETTE_COLOR(roles[catalog_role(outline->catalog, span->name_id)]), PATTERN_SOLID};
+            PALETTE_COLOR(roles[catalog_role(outline->catalog, span->name_id)]), HATCHING_SOLID};
     case SPAN_WAIT:
-        return (struct span_choice){PALETTE_COLOR(roles[ROLE_WAIT]), PATTERN_HOLLOW};
+        return (struct span_choice){PALETTE_COLOR(roles[ROLE_WAIT]), HATCHING_HOLLOW};
     case KIND_FILL:
-        return (struct span_choice){PALETTE_COLOR(directions[DIRECTION_NONE]), PATTERN_DOTS};
+        return (struct span_choice){PALETTE_COLOR(directions[DIRECTION_NONE]), HATCHING_DOTS};
     case KIND_SYNC:
     case KIND_OTHER:
-        return (struct span_choice){PALETTE_COLOR(directions[DIRECTION_NONE]), PATTERN_HOLLOW};
+        return (struct span_choice){PALETTE_COLOR(directions[DIRECTION_NONE]), HATCHING_HOLLOW};
     default:
         return (struct span_choice){PALETTE_COLOR(directions[span_direction(span)]),
                                     by_direction[span_direction(span)]};
@@ -82,7 +83,7 @@ struct span_choice palette_choose(const struct outline *outline, const struct sp
 struct span_paint palette_paint(const struct palette *palette, const struct outline *outline,
                                 const struct span *span) {
     struct span_choice choice = palette_choose(outline, span);
-    return (struct span_paint){palette_get(palette, choice.color), choice.pattern};
+    return (struct span_paint){palette_get(palette, choice.color), choice.hatching};
 }
 
 struct unit_text span_describe_length(const struct span *span) {

@@ -15,7 +15,7 @@ struct palette {
     rgb kernels[KERNEL_HUES];
     rgb directions[DIRECTION_COUNT]; /* DIRECTION_NONE stands for the commands that move nothing */
     rgb roles[ROLE_ALLOCATE + 1];
-    rgb device, idle, occupancy, memory;
+    rgb device, idle, occupancy, memory, counter;
 };
 
 /* Cheap enough to call for each frame. */
@@ -46,23 +46,23 @@ static inline rgb palette_grey(const struct palette *palette, double strength) {
 }
 
 /* Kinds differ in pattern as well as colour. */
-enum pattern {
-    PATTERN_SOLID,
-    PATTERN_RISING,
-    PATTERN_FALLING,
-    PATTERN_CROSSED,
-    PATTERN_DOTS,
-    PATTERN_HOLLOW,
+enum hatching {
+    HATCHING_SOLID,
+    HATCHING_RISING,
+    HATCHING_FALLING,
+    HATCHING_CROSSED,
+    HATCHING_DOTS,
+    HATCHING_HOLLOW,
 };
 
 struct span_paint {
     rgb color;
-    enum pattern pattern;
+    enum hatching hatching;
 };
 
 struct span_choice {
     palette_color color;
-    enum pattern pattern;
+    enum hatching hatching;
 };
 
 struct span_choice palette_choose(const struct outline *outline, const struct span *span);

@@ -80,7 +80,7 @@ void bar_set(GtkWidget *bar, const struct bar_part *parts, size_t count) {
 
 struct swatch {
     palette_color color;
-    enum pattern pattern;
+    enum hatching hatching;
 };
 
 static void draw_swatch(GtkDrawingArea *area, cairo_t *cairo, int width, int height,
@@ -90,15 +90,15 @@ static void draw_swatch(GtkDrawingArea *area, cairo_t *cairo, int width, int hei
     struct canvas canvas = canvas_new(width, height, gtk_widget_get_scale_factor(GTK_WIDGET(area)));
     canvas_fill(&canvas, 0, 0, canvas.width, canvas.height, 0);
     canvas_span(&canvas, &palette,
-                (struct span_paint){palette_get(&palette, swatch->color), swatch->pattern}, 1,
+                (struct span_paint){palette_get(&palette, swatch->color), swatch->hatching}, 1,
                 (GdkRectangle){0, 0, canvas.width, canvas.height});
     canvas_paint(&canvas, cairo, CAIRO_FORMAT_ARGB32, 0);
 }
 
-GtkWidget *swatch_new(palette_color color, enum pattern pattern) {
+GtkWidget *swatch_new(palette_color color, enum hatching hatching) {
     GtkWidget *area = decoration_new(20, 14);
     gtk_drawing_area_set_draw_func(
         GTK_DRAWING_AREA(area), draw_swatch,
-        g_memdup2(&(struct swatch){color, pattern}, sizeof(struct swatch)), g_free);
+        g_memdup2(&(struct swatch){color, hatching}, sizeof(struct swatch)), g_free);
     return area;
 }

@@ -14,9 +14,11 @@ static void announce(Document *document, unsigned changes) {
 }
 
 void document_fail(Document *document, const struct error *error) {
-    g_free(document->failure);
+    g_autofree char *old = document->failure;
     document->failure = format_paragraph(error->message);
-    announce(document, CHANGE_FAILURE);
+    /* A growing trace would repeat its trouble at every refresh. */
+    if (!document->refresh_timer || g_strcmp0(old, document->failure) != 0)
+        announce(document, CHANGE_FAILURE);
 }
 
 static bool has_succeeded(struct job *job) {

@@ -1,6 +1,5 @@
 #include "model/outline.h"
 
-#include "analysis/links.h"
 #include "store/timeline_query.h"
 
 #include <stdlib.h>
@@ -10,6 +9,11 @@ static void clear_outline(void *data) {
     struct outline *outline = data;
     catalog_free(outline->catalog);
     free(outline->lanes.items);
+    for (size_t i = 0; i < outline->metrics.count; i++) {
+        free(outline->metrics.items[i].name);
+        free(outline->metrics.items[i].unit);
+    }
+    free(outline->metrics.items);
     free(outline->endless.items);
     map_free(&outline->kernel_hues);
 }
@@ -47,9 +51,10 @@ static void measure(struct outline *outline) {
         (struct time_range){MAX(outline->catalog->run.start_ns, 0), outline->catalog->run.end_ns};
     for (size_t i = 0; i < outline->lanes.count; i++) {
         const struct lane *lane = &outline->lanes.items[i];
+        if (lane->track.kind == TRACK_METRIC)
+            continue;
         range->from_ns = MIN(range->from_ns, lane->start_ns);
         range->to_ns = MAX(range->to_ns, lane->end_ns);
-        outline->span_count += lane->span_count;
     }
     range->to_ns = MAX(range->to_ns, range->from_ns + 1);
 }
@@ -113,7 +118,8 @@ struct outline *outline_load(struct source *source, bool must_reindex,
     if (outline->catalog) {
         measure(outline);
         choose_hues(outline);
-        if (find_endless(outline, source, error))
+        if (find_endless(outline, source, error) &&
+            links_metrics(source->trace, &outline->metrics, error))
             return outline;
     }
     outline_unref(outline);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/catalog.h"
+#include "analysis/links.h"
 #include "model/worker.h"
 
 enum { KERNEL_HUES = 12 };
@@ -16,9 +17,10 @@ struct endless_span {
 struct outline {
     struct catalog *catalog;
     lane_array lanes;
+    metric_array metrics;
     ARRAY(struct endless_span) endless;
-    struct time_range range; /* holds every span, and has a length */
-    int64_t span_count;      /* over all lanes */
+    struct time_range range; /* holds every call and command, and has a length */
+
     bool is_live;
     struct map kernel_hues; /* name id -> int */
 };

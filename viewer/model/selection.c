@@ -1,5 +1,6 @@
 #include "model/selection.h"
 
+#include "analysis/counters/figures.h"
 #include "analysis/details.h"
 #include "analysis/links.h"
 #include "analysis/shapes.h"
@@ -44,15 +45,20 @@ static bool locate_command(const struct loading *loading, const struct command_r
            (locate(loading, queue, located, error) && locate(loading, name, located, error));
 }
 
-static void add_fact(void *facts, const struct detail *detail) {
+static char *value_of(const struct detail *detail) {
+    if (detail->type == DETAIL_DURATION)
+        return g_strdup(format_duration(detail->number).text);
+    if (detail->type == DETAIL_BANDWIDTH)
+        return g_strdup(format_bandwidth(detail->real).text);
     struct buffer value = {0};
     detail_append_value(&value, detail);
-    struct fact fact = {format_line(detail->label),
-                        detail->type == DETAIL_DURATION
-                            ? g_strdup(format_duration(detail->number).text)
-                            : format_line(buffer_text(&value))};
-    g_array_append_val(facts, fact);
+    char *text = format_line(buffer_text(&value));
     buffer_free(&value);
+    return text;
+}
+
+static void add_fact(void *facts, const struct detail *detail) {
+    g_array_append_vals(facts, &(struct fact){format_line(detail->label), value_of(detail)}, 1);
 }
 
 /* For a call or a range. One that never ended is given the length that the timeline draws. */
@@ -97,6 +103,8 @@ static bool visit_command(void *context, const struct command_row *command, stru
     selection->device_id = catalog_queue(loading->outline->catalog, command->queue_id)->device_id;
     return locate_command(loading, command, &selection->command, error) &&
            load_advice(loading, command->shape_id, error) &&
+           counters_of_command(loading->source->trace, loading->outline->catalog, command, add_fact,
+                               selection->counter_facts, error) &&
            details_of_command(loading->details, command, add_fact, selection->command_facts, error);
 }
 
@@ -151,7 +159,8 @@ struct selection *selection_load(struct source *source, const struct outline *ou
                                     .queued_ns = UNKNOWN,
                                     .waits = g_array_new(false, false, sizeof(struct located)),
                                     .call_facts = facts_new(),
-                                    .command_facts = facts_new()};
+                                    .command_facts = facts_new(),
+                                    .counter_facts = facts_new()};
     struct loading loading = {source, outline, details_open(source->trace, error), selection, 0};
     bool ok = loading.details && load(&loading, id, error);
     details_close(loading.details);
@@ -169,6 +178,7 @@ void selection_free(struct selection *selection) {
     g_array_unref(selection->waits);
     g_array_unref(selection->call_facts);
     g_array_unref(selection->command_facts);
+    g_array_unref(selection->counter_facts);
     g_free(selection->advice);
     g_free(selection);
 }

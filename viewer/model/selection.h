@@ -22,7 +22,7 @@ struct selection {
     int64_t device_id; /* likewise; may be 0 */
     char *advice;      /* on a launch's occupancy; may be NULL */
     GArray *waits;     /* of struct located */
-    GArray *call_facts, *command_facts;
+    GArray *call_facts, *command_facts, *counter_facts;
 };
 
 struct selection *selection_load(struct source *source, const struct outline *outline,

@@ -39,7 +39,7 @@ struct browser {
     char *needle;           /* the filter's text, case-folded */
     bool is_filling;
 
-    GtkWidget *root, *filter_entry, *locate_button;
+    GtkWidget *root, *tabs, *filter_entry, *locate_button;
     GtkColumnView *view;
     GtkStack *stack;
     GtkLabel *empty, *notes;
@@ -100,10 +100,11 @@ static void bind_cell(GtkListItemFactory *factory, GtkListItem *cell, struct bro
     gtk_widget_set_tooltip_text(label, strlen(text) > 24 ? text : NULL);
     if (has_bar(column))
         bar_set(gtk_widget_get_next_sibling(label),
-                &(struct bar_part){datum->is_known ? datum->real : 0,
-                                   browser->hooks.bar_color
-                                       ? browser->hooks.bar_color(browser->hooks.context, item->row)
-                                       : PALETTE_COLOR(device)},
+                &(struct bar_part){
+                    datum->is_known ? datum->real : 0,
+                    browser->hooks.bar_color
+                        ? browser->hooks.bar_color(browser->hooks.context, item->table, item->row)
+                        : PALETTE_COLOR(device)},
                 1);
 }
 
@@ -246,6 +247,13 @@ static void fill(struct browser *browser) {
 }
 
 void browser_show(struct browser *browser, struct report *report) {
+    /* A section that the report leaves out when it is empty loses its tab likewise. */
+    for (GtkWidget *button = gtk_widget_get_first_child(browser->tabs); button;
+         button = gtk_widget_get_next_sibling(button)) {
+        const struct browser_tab *tab = g_object_get_data(G_OBJECT(button), "tab");
+        gtk_widget_set_visible(button, tab == browser->tab || section_find(tab->section)->empty ||
+                                           report_table(report, tab->section)->rows.count);
+    }
     struct report *old = browser->report;
     browser->report = report_ref(report);
     fill(browser);
@@ -356,7 +364,7 @@ static void on_tab(GtkToggleButton *button, struct browser *browser) {
         fill(browser);
 }
 
-static void add_tabs(struct browser *browser, GtkBox *box) {
+static void add_tabs(struct browser *browser) {
     GtkToggleButton *first = NULL;
     for (const struct browser_tab *tab = browser->tab; tab->section; tab++) {
         GtkToggleButton *button =
@@ -364,7 +372,7 @@ static void add_tabs(struct browser *browser, GtkBox *box) {
                          first, "has-frame", false, NULL);
         g_object_set_data(G_OBJECT(button), "tab", (void *)tab);
         g_signal_connect(button, "toggled", G_CALLBACK(on_tab), browser);
-        gtk_box_append(box, GTK_WIDGET(button));
+        gtk_box_append(GTK_BOX(browser->tabs), GTK_WIDGET(button));
         first = first ? first : button;
     }
 }
@@ -403,6 +411,7 @@ struct browser *browser_new(Document *document, const struct browser_tab *tabs,
                                 .hooks = hooks,
                                 .tab = tabs,
                                 .root = built_root(builder),
+                                .tabs = built(builder, "tabs"),
                                 .filter_entry = built(builder, "filter"),
                                 .locate_button = built(builder, "locate"),
                                 .view = built(builder, "view"),
@@ -411,7 +420,7 @@ struct browser *browser_new(Document *document, const struct browser_tab *tabs,
                                 .notes = built(builder, "notes")};
     g_object_set_data_full(G_OBJECT(browser->root), "browser", browser, free_browser);
     make_model(browser);
-    add_tabs(browser, built(builder, "tabs"));
+    add_tabs(browser);
     g_signal_connect_swapped(browser->root, "unrealize", G_CALLBACK(on_destroy), browser);
     g_signal_connect_swapped(browser->view, "activate", G_CALLBACK(on_activate), browser);
     g_signal_connect_swapped(browser->locate_button, "clicked", G_CALLBACK(browser_locate),

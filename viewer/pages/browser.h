@@ -13,7 +13,8 @@ struct browser_hooks {
     /* The first selected row has changed; it is NULL if there is none. Paragraphs get no column, so
      * this is the place to show them. */
     void (*select)(void *context, const struct table *table, const struct table_row *row);
-    palette_color (*bar_color)(void *context, const struct table_row *row);
+    palette_color (*bar_color)(void *context, const struct table *table,
+                               const struct table_row *row);
     void *context;
 };
 

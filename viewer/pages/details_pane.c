@@ -31,6 +31,8 @@ static struct group add_group(struct pane *pane, GtkWidget *heading) {
 static void add_pair(struct group *group, GtkWidget *left, GtkWidget *right) {
     int column = group->count / ROWS_PER_COLUMN * 2, row = group->count % ROWS_PER_COLUMN;
     gtk_widget_set_margin_start(left, column ? 18 : 0);
+    if (GTK_IS_LABEL(left))
+        gtk_label_set_yalign(GTK_LABEL(left), 0);
     gtk_grid_attach(group->grid, left, column, row, 1, 1);
     gtk_grid_attach(group->grid, right, column + 1, row, 1, 1);
     group->count++;
@@ -50,17 +52,24 @@ static GtkWidget *firm_label(const char *text, const char *css_class) {
     return label;
 }
 
-static void add_fact(struct group *group, const char *label, const char *value) {
+/* Returns the value's label. */
+static GtkWidget *add_fact(struct group *group, const char *label, const char *value) {
     GtkWidget *text = firm_label(value, "numeric");
     gtk_label_set_selectable(GTK_LABEL(text), true);
     gtk_widget_set_focusable(text, false);
     add_pair(group, firm_label(label, "dim-label"), text);
+    return text;
 }
 
 static void add_facts(struct group *group, GArray *facts) {
-    for (guint i = 0; i < facts->len; i++)
-        add_fact(group, g_array_index(facts, struct fact, i).label,
-                 g_array_index(facts, struct fact, i).value);
+    int spare_rows = ROWS_PER_COLUMN - group->count - (int)facts->len;
+    for (guint i = 0; i < facts->len; i++) {
+        const struct fact *fact = &g_array_index(facts, struct fact, i);
+        GtkWidget *value = add_fact(group, fact->label, fact->value);
+        if (spare_rows > 0 && gtk_widget_get_has_tooltip(value))
+            g_object_set(value, "wrap", true, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines",
+                         1 + spare_rows, NULL);
+    }
 }
 
 static char *name_of(const struct pane *pane, const struct span *span) {
@@ -105,6 +114,10 @@ static void add_command(struct pane *pane, const struct selection *selection, bo
     if (selection->command.is_timed)
         add_fact(&group, "Start", exact_time(span->start_ns).text);
     add_facts(&group, selection->command_facts);
+    if (is_subject && selection->counter_facts->len) {
+        group = add_group(pane, gtk_label_new("Hardware counters"));
+        add_facts(&group, selection->counter_facts);
+    }
 }
 
 static void add_call(struct pane *pane, const struct selection *selection, bool is_subject) {
@@ -141,7 +154,7 @@ static void show_selection(struct pane *pane, const struct selection *selection)
     g_autofree char *where = is_call || !selection->device_id
                                  ? g_strdup(kind)
                                  : g_strdup_printf("%s on %s", kind, device);
-    gtk_box_append(pane->title, swatch_new(look.color, look.pattern));
+    gtk_box_append(pane->title, swatch_new(look.color, look.hatching));
     gtk_box_append(pane->title, text_label(name, "heading"));
     gtk_box_append(pane->title, text_label(where, "dim-label"));
     if (selection->advice && !is_call) {
@@ -206,23 +219,23 @@ static void show_help(struct pane *pane) {
     static const struct {
         const char *heading, *label;
         palette_color color;
-        enum pattern pattern;
+        enum hatching hatching;
     } legend[] = {
-        {"Commands", "Kernel, a colour for each", PALETTE_COLOR(kernels[0]), PATTERN_SOLID},
+        {"Commands", "Kernel, a colour for each", PALETTE_COLOR(kernels[0]), HATCHING_SOLID},
         {NULL, "Host to device", PALETTE_COLOR(directions[DIRECTION_HOST_TO_DEVICE]),
-         PATTERN_RISING},
+         HATCHING_RISING},
         {NULL, "Device to host", PALETTE_COLOR(directions[DIRECTION_DEVICE_TO_HOST]),
-         PATTERN_FALLING},
+         HATCHING_FALLING},
         {NULL, "Device to device", PALETTE_COLOR(directions[DIRECTION_DEVICE_TO_DEVICE]),
-         PATTERN_CROSSED},
-        {NULL, "Fill", PALETTE_COLOR(directions[DIRECTION_NONE]), PATTERN_DOTS},
-        {NULL, "Marker or barrier", PALETTE_COLOR(directions[DIRECTION_NONE]), PATTERN_HOLLOW},
-        {"Calls", "Enqueue", PALETTE_COLOR(roles[ROLE_ENQUEUE]), PATTERN_SOLID},
-        {NULL, "Waiting for the device", PALETTE_COLOR(roles[ROLE_WAIT]), PATTERN_HOLLOW},
-        {NULL, "Build", PALETTE_COLOR(roles[ROLE_BUILD]), PATTERN_SOLID},
-        {NULL, "Allocate", PALETTE_COLOR(roles[ROLE_ALLOCATE]), PATTERN_SOLID},
-        {NULL, "Other", PALETTE_COLOR(roles[ROLE_OTHER]), PATTERN_SOLID},
-        {NULL, "Failed or never returned", PALETTE_COLOR(failure), PATTERN_CROSSED},
+         HATCHING_CROSSED},
+        {NULL, "Fill", PALETTE_COLOR(directions[DIRECTION_NONE]), HATCHING_DOTS},
+        {NULL, "Marker or barrier", PALETTE_COLOR(directions[DIRECTION_NONE]), HATCHING_HOLLOW},
+        {"Calls", "Enqueue", PALETTE_COLOR(roles[ROLE_ENQUEUE]), HATCHING_SOLID},
+        {NULL, "Waiting for the device", PALETTE_COLOR(roles[ROLE_WAIT]), HATCHING_HOLLOW},
+        {NULL, "Build", PALETTE_COLOR(roles[ROLE_BUILD]), HATCHING_SOLID},
+        {NULL, "Allocate", PALETTE_COLOR(roles[ROLE_ALLOCATE]), HATCHING_SOLID},
+        {NULL, "Other", PALETTE_COLOR(roles[ROLE_OTHER]), HATCHING_SOLID},
+        {NULL, "Failed or never returned", PALETTE_COLOR(failure), HATCHING_CROSSED},
     };
     static const char *const keys[][2] = {
         {"W  S", "Zoom in and out, as does Ctrl+wheel"},
@@ -238,7 +251,7 @@ static void show_help(struct pane *pane) {
     for (size_t i = 0; i < COUNT_OF(legend); i++) {
         if (legend[i].heading)
             group = add_group(pane, gtk_label_new(legend[i].heading));
-        add_pair(&group, swatch_new(legend[i].color, legend[i].pattern),
+        add_pair(&group, swatch_new(legend[i].color, legend[i].hatching),
                  firm_label(legend[i].label, NULL));
     }
     group = add_group(pane, gtk_label_new("Keys"));

@@ -13,6 +13,7 @@
 struct kernels_page {
     Document *document;
     struct browser *browser;
+    const struct report *report; /* the browser keeps it */
     GtkWidget *detail, *histogram, *curves[AXIS_COUNT], *curve_row, *source;
     GtkStack *source_stack;
     GtkLabel *name, *shape, *advice;
@@ -26,10 +27,28 @@ struct facts_job {
     struct kernel_facts facts;
 };
 
-static palette_color color_of(void *context, const struct table_row *row) {
-    const struct kernels_page *page = context;
-    const struct kernel_statistics *kernel = row->source;
+/* A row that is not made from a kernel's statistics, as of counters, names the kernel. */
+static const struct kernel_statistics *
+kernel_of(const struct kernels_page *page, const struct table *table, const struct table_row *row) {
+    static const struct kernel_statistics none;
+    const struct analysis *analysis = page->report->analysis;
+    for (size_t i = 0; !row->source && i < analysis->statistics.kernels.count; i++) {
+        const struct kernel_statistics *kernel = &analysis->statistics.kernels.items[i];
+        if (kernel->device_id == row_datum(table, row, "device_id").integer &&
+            g_strcmp0(catalog_name(analysis->catalog, kernel->name_id),
+                      row_datum(table, row, "kernel").text) == 0)
+            return kernel;
+    }
+    return row->source ? row->source : &none;
+}
+
+static palette_color color_of(const struct kernels_page *page,
+                              const struct kernel_statistics *kernel) {
     return PALETTE_COLOR(kernels[outline_kernel_hue(page->document->outline, kernel->name_id)]);
+}
+
+static palette_color row_color(void *page, const struct table *table, const struct table_row *row) {
+    return color_of(page, kernel_of(page, table, row));
 }
 
 static void add_marker(struct chart *chart, const char *name, int64_t ns) {
@@ -37,8 +56,7 @@ static void add_marker(struct chart *chart, const char *name, int64_t ns) {
         (double)ns, -1, g_strdup_printf("%s %s", name, format_duration(ns).text)};
 }
 
-static void show_histogram(struct kernels_page *page, const struct table_row *row) {
-    const struct kernel_statistics *kernel = row->source;
+static void show_histogram(struct kernels_page *page, const struct kernel_statistics *kernel) {
     const struct durations *timed = &kernel->timed;
     struct chart chart = {.title = "Launches by duration", .empty = "No launch was timed."};
     if (timed->count > 0 && timed->min_ns >= 0 && timed->max_ns >= timed->min_ns) {
@@ -46,7 +64,7 @@ static void show_histogram(struct kernels_page *page, const struct table_row *ro
         double margin = most > least ? pow(most / least, 0.02) : 1.2;
         chart.x = (struct chart_axis){UNIT_DURATION, true, least / margin, most * margin};
         chart.y = (struct chart_axis){UNIT_NUMBER, false, 0, 1};
-        struct chart_series bars = {.style = CHART_BARS, .color = color_of(page, row)};
+        struct chart_series bars = {.style = CHART_BARS, .color = color_of(page, kernel)};
         for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
             double from = histogram_edge_ns(timed, bin), to = histogram_edge_ns(timed, bin + 1);
             if (kernel->histogram[bin] <= 0)
@@ -58,7 +76,9 @@ static void show_histogram(struct kernels_page *page, const struct table_row *ro
             double spread = most > least ? 1 : 1.01;
             *ARRAY_PUSH(bars.points) = (struct chart_point){
                 from / spread, to * spread, (double)kernel->histogram[bin], tip,
-                bin == HISTOGRAM_BINS - 1 ? row->place : (struct place){0}};
+                (struct place){.command_id = bin == HISTOGRAM_BINS - 1
+                                                 ? MAX(kernel->longest_command_id, 0)
+                                                 : 0}};
             chart.y.most = fmax(chart.y.most, (double)kernel->histogram[bin]);
         }
         *ARRAY_PUSH(chart.series) = bars;
@@ -149,19 +169,18 @@ static void clear_facts(struct job *job) {
     kernel_facts_clear(&((struct facts_job *)job)->facts);
 }
 
-static void on_select(void *context, const struct table *table G_GNUC_UNUSED,
-                      const struct table_row *row) {
+static void on_select(void *context, const struct table *table, const struct table_row *row) {
     static const struct job_type type = {sizeof(struct facts_job), run_facts, finish_facts,
                                          clear_facts, true};
     struct kernels_page *page = context;
     gtk_widget_set_visible(page->detail, row != NULL);
     if (!row)
         return;
-    const struct kernel_statistics *kernel = row->source;
+    const struct kernel_statistics *kernel = kernel_of(page, table, row);
     g_autofree char *name =
         format_line(catalog_name(page->document->outline->catalog, kernel->name_id));
     gtk_label_set_text(page->name, name);
-    show_histogram(page, row);
+    show_histogram(page, kernel);
     /* While the trace grows, leave the source where the user has scrolled it. */
     if (kernel->shape_id == page->shape_id && page->document->outline->is_live)
         return;
@@ -172,20 +191,23 @@ static void on_select(void *context, const struct table *table G_GNUC_UNUSED,
 }
 
 static void refresh(void *context, struct report *report) {
-    browser_show(((struct kernels_page *)context)->browser, report);
+    struct kernels_page *page = context;
+    page->report = report;
+    browser_show(page->browser, report);
 }
 
 GtkWidget *kernels_page_new(Document *document) {
     static const struct browser_tab tabs[] = {{"kernel_totals", "Kernels"},
                                               {"kernels", "By Launch Shape"},
                                               {"occupancy", "Occupancy"},
+                                              {"counters", "Counters"},
                                               {0}};
     g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(RESOURCE("kernels_page.ui"));
     GtkWidget *root = built_root(builder);
     struct kernels_page *page = g_new(struct kernels_page, 1);
     *page = (struct kernels_page){
         .document = document,
-        .browser = browser_new(document, tabs, (struct browser_hooks){on_select, color_of, page}),
+        .browser = browser_new(document, tabs, (struct browser_hooks){on_select, row_color, page}),
         .detail = built(builder, "detail"),
         .histogram = chart_widget_new(document),
         .curve_row = built(builder, "curves"),

@@ -48,6 +48,12 @@ static int64_t count_matches(const Document *document, GBytes *matches, bool or_
         bool is_match = (uint64_t)calls->name_id < size && names[calls->name_id];
         count += MAX(is_match ? calls->count : or_failed ? calls->failed_count : 0, 0);
     }
+
+    for (size_t i = 0; i < statistics->ranges.count; i++) {
+        int64_t name_id = statistics->ranges.items[i].name_id;
+        if ((uint64_t)name_id < size && names[name_id])
+            count += MAX(statistics->ranges.items[i].count, 0);
+    }
     for (size_t i = 0; i < document->outline->lanes.count; i++) {
         const struct lane *lane = &document->outline->lanes.items[i];
         if (lane->track.kind == TRACK_NAME && (uint64_t)lane->track.name_id < size &&
@@ -153,6 +159,10 @@ GtkWidget *timeline_page_new(Document *document) {
     gtk_scrollbar_set_adjustment(GTK_SCROLLBAR(page->scrollbar), page->view->scroll);
     g_signal_connect_object(page->view->scroll, "changed", G_CALLBACK(on_scroll_changed),
                             page->scrollbar, G_CONNECT_SWAPPED);
+    /* Until the first frame of its slide, what is typed into the entry would be lost. */
+    GtkWidget *revealer = gtk_widget_get_first_child(GTK_WIDGET(page->search_bar));
+    if (GTK_IS_REVEALER(revealer))
+        gtk_revealer_set_transition_type(GTK_REVEALER(revealer), GTK_REVEALER_TRANSITION_TYPE_NONE);
     gtk_search_bar_connect_entry(page->search_bar, page->entry);
     g_object_connect(page->entry, "swapped-signal::changed", on_search, page,
                      "swapped-signal::activate", on_next, page, "swapped-signal::next-match",

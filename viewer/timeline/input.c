@@ -102,9 +102,12 @@ static void click(TimelineView *view, double x, double y) {
     const struct row *row = timeline_view_row_at(view, y);
     struct span span;
     int64_t crowd;
+    struct seek seek;
     if (y < TRACKS_TOP) {
         if (y >= OVERVIEW_HEIGHT)
             document_set_range(view->document, NULL);
+    } else if (pick_failure(view, x, y, &seek)) {
+        document_seek(view->document, seek);
     } else if (pick_span(view, x, y, &span, &crowd)) {
         document_select(view->document, span_table(&span), span.id, 0);
     } else if (row && (x < HEADER_WIDTH || row->type == ROW_GROUP)) {

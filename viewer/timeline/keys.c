@@ -99,14 +99,14 @@ static void move_cursor(TimelineView *view, int rows) {
             view, view->tracks.shown.items[index < 0 ? 0 : CLAMP(index + rows, 0, last)]);
 }
 
-/* Along the cursor's row; with no cursor, along the commands, or else the calls. */
+/* Along the cursor's row; if that has nothing to select, along the commands, or else the calls. */
 static void step(TimelineView *view, bool is_backwards) {
     const struct tracks *tracks = &view->tracks;
     const struct selection *selection = view->document->selection;
     const struct row *row = cursor_row(view);
-    GArray *lanes = row && row->all.lanes        ? row->all.lanes
-                    : tracks->all_commands.lanes ? tracks->all_commands.lanes
-                                                 : tracks->all_calls.lanes;
+    GArray *lanes = row && row->all.lanes && !row->graph.skips_gaps ? row->all.lanes
+                    : tracks->all_commands.lanes                    ? tracks->all_commands.lanes
+                                                                    : tracks->all_calls.lanes;
     if (!lanes)
         return;
     /* A selection that has been left behind is no place to go on from. */

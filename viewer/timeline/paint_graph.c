@@ -29,7 +29,7 @@ static double sample_rate(struct frame *frame, const struct row *row, struct lev
                  &frame->samples);
     for (size_t i = 0; i < frame->samples.count; i++) {
         const struct sample *sample = &frame->samples.items[i];
-        struct level level = {sample_mean(sample), sample_peak(sample)};
+        struct level level = {sample_mean(row, sample), sample_peak(row, sample)};
         int left = frame_column(frame, viewport, sample->from_ns);
         int right = MAX(frame_column(frame, viewport, sample->to_ns), left + 1);
         for (int x = MAX(left, 0); x < MIN(right, frame->canvas.width); x++)
@@ -64,20 +64,20 @@ struct unit_text paint_graph(struct frame *frame, const struct row *row, int top
     const struct palette *palette = &frame->palette;
     g_autofree struct level *levels = g_new0(struct level, frame->canvas.width);
     struct unit_text scale_text = {"100%"};
-    double top_value = 1;
-    rgb color = palette->occupancy;
+    double top_value = row->graph.whole;
+    rgb color = palette_get(palette, row->graph.color);
     if (row->type == ROW_MEMORY) {
         sample_memory(frame, row, levels);
         top_value = row->memory->peak_bytes;
         scale_text = format_bytes(top_value);
         color = palette->memory;
-    } else if (row->type == ROW_BANDWIDTH) {
+    } else if (row->graph.whole == 0) {
         double highest = sample_rate(frame, row, levels);
         double power = pow(10, floor(log10(fmax(highest, 0.001))));
         top_value = highest > 0 ? ceil(highest / power) * power : 1;
         g_snprintf(scale_text.text, sizeof scale_text.text, "%s GB/s",
                    format_round(top_value).text);
-        color = palette->directions[row->direction];
+
     } else {
         sample_rate(frame, row, levels);
     }

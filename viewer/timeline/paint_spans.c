@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MIN_LABEL_WIDTH = 34, LABEL_MARGIN = 5, OUTLIER_FACTOR = 8 };
+enum { MIN_LABEL_ROOM = 22, MIN_CUT_LABEL_ROOM = 36, LABEL_MARGIN = 5, OUTLIER_FACTOR = 8 };
 
 /* How strongly to draw a span: it fades if it is not what is being searched for. */
 static double strength_of(const TimelineView *view, const struct span *span) {
@@ -65,7 +65,7 @@ static void paint_label(struct frame *frame, const struct span *span, GdkRectang
     int scale = frame->canvas.scale;
     int left = MAX(box.x, 0) / scale + LABEL_MARGIN;
     int room = MIN(box.x + box.width, frame->canvas.width) / scale - left - LABEL_MARGIN + 2;
-    if (room < MIN_LABEL_WIDTH - LABEL_MARGIN || box.height < (LANE_HEIGHT - 2) * scale)
+    if (room < MIN_LABEL_ROOM || box.height < (LANE_HEIGHT - 2) * scale)
         return;
     double middle = (box.y + box.height / 2.0) / scale;
     rgb ink = palette_grey(&frame->palette, strength < 1 ? 0.35 : 1);
@@ -74,6 +74,9 @@ static void paint_label(struct frame *frame, const struct span *span, GdkRectang
     const char *text = span_table(span) == TABLE_RANGE || (fits && span_table(span) == TABLE_CALL)
                            ? name
                            : format_without_prefix(name);
+    if (room < MIN_CUT_LABEL_ROOM &&
+        labels_get(&frame->view->labels, text, FONT_SMALL, ink, INT_MAX)->width > room)
+        return;
     int used =
         frame_text(frame, text, FONT_SMALL, ink, HEADER_WIDTH + left, middle, room, false) + 8;
     if (room - used > 64)

@@ -19,10 +19,12 @@ const struct span *pick_endless(const struct outline *outline, const struct stri
     return NULL;
 }
 
-static const struct strip *strip_at(TimelineView *view, const struct row *row, double y) {
-    if (row->type == ROW_GROUP || row->type == ROW_SPANS)
-        if (row->is_collapsed)
-            return row->all.lanes ? &row->all : NULL;
+static const struct strip *strip_at(TimelineView *view, double x, double y) {
+    const struct row *row = x < HEADER_WIDTH ? NULL : timeline_view_row_at(view, y);
+    if (!row)
+        return NULL;
+    if (row->is_collapsed && (row->type == ROW_GROUP || row->type == ROW_SPANS))
+        return row->all.lanes ? &row->all : NULL;
     if (row->type != ROW_SPANS)
         return NULL;
     int lane = (int)(y - timeline_view_row_top(view, row) - ROW_PADDING) / LANE_HEIGHT;
@@ -36,8 +38,7 @@ static double distance_to(TimelineView *view, const struct span *span, double x)
 }
 
 bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_t *crowd) {
-    const struct row *row = x < HEADER_WIDTH ? NULL : timeline_view_row_at(view, y);
-    const struct strip *strip = row ? strip_at(view, row, y) : NULL;
+    const struct strip *strip = strip_at(view, x, y);
     if (!strip)
         return false;
     const struct span *best = pick_endless(view->document->outline, strip);
@@ -67,6 +68,28 @@ bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_
     return best != NULL;
 }
 
+bool pick_failure(TimelineView *view, double x, double y, struct seek *seek) {
+    const struct strip *strip = strip_at(view, x, y);
+    sample_array samples = {0};
+    if (strip)
+        tiles_sample(view->tiles, strip, view->viewport, timeline_view_lanes_width(view), &samples);
+    bool is_found = false;
+    for (size_t i = 0; i < samples.count && !is_found; i++) {
+        const struct sample *sample = &samples.items[i];
+        is_found = sample->cell->flags & SPAN_FAILED &&
+                   !(sample->cell->longest.style & SPAN_FAILED) &&
+                   fabs(timeline_view_x_of(view, sample->from_ns) - x) <= REACH_PIXELS;
+        /* A tile may have the flag one cell from its place. */
+        if (is_found && seek)
+            *seek = (struct seek){.lanes = g_array_ref(strip->lanes),
+                                  .names = g_bytes_new_static("", 1),
+                                  .or_failed = true,
+                                  .time_ns = sample->from_ns - sample->cell_ns};
+    }
+    free(samples.items);
+    return is_found;
+}
+
 static char *describe_span(TimelineView *view, const struct span *span, int64_t crowd) {
     g_autofree char *name =
         format_line(catalog_name(view->document->outline->catalog, span->name_id));
@@ -85,20 +108,25 @@ static char *describe_graph(TimelineView *view, const struct row *row, double x)
         return g_strdup_printf("%s\n%s", row->title,
                                format_bytes(memory_graph_peak(row->memory, from_ns, to_ns)).text);
     double mean = 0, peak = 0;
+    bool is_known = !row->graph.skips_gaps;
     sample_array samples = {0};
     tiles_sample(view->tiles, &row->all, view->viewport, timeline_view_lanes_width(view), &samples);
     for (const struct sample *sample = samples.items; sample < samples.items + samples.count;
          sample++) {
         if ((double)sample->from_ns < to_ns && (double)sample->to_ns > from_ns) {
-            mean = sample_mean(sample);
-            peak = sample_peak(sample);
+            is_known = true;
+            mean = sample_mean(row, sample);
+            peak = sample_peak(row, sample);
         }
     }
     free(samples.items);
+    if (!is_known)
+        return g_strdup_printf("%s\nNo sample here", row->title);
     struct unit_text texts[2];
     for (int i = 0; i < 2; i++)
-        texts[i] = row->type == ROW_BANDWIDTH ? format_bandwidth(i ? peak : mean)
-                                              : format_share(fmin(i ? peak : mean, 1));
+        texts[i] = row->graph.whole > 0
+                       ? format_share(fmin((i ? peak : mean) / row->graph.whole, 1))
+                       : format_bandwidth(i ? peak : mean);
     if (g_str_equal(texts[0].text, texts[1].text))
         return g_strdup_printf("%s\n%s", row->title, texts[0].text);
     return g_strdup_printf("%s\n%s on average, %s at most", row->title, texts[0].text,
@@ -113,6 +141,8 @@ char *pick_describe(TimelineView *view, double x, double y) {
         return NULL;
     if (x < HEADER_WIDTH)
         return g_strjoin(" · ", row->title, row->note, NULL);
+    if (pick_failure(view, x, y, NULL))
+        return g_strdup("A call failed here");
     if (pick_span(view, x, y, &span, &crowd))
         return describe_span(view, &span, crowd);
     return row->type == ROW_GROUP || row->type == ROW_SPANS ? NULL : describe_graph(view, row, x);

@@ -6,6 +6,10 @@
 /* The span under the point, or a thin one close to it. `*crowd` is how many start in its pixel. */
 bool pick_span(TimelineView *view, double x, double y, struct span *span, int64_t *crowd);
 
+/* If a failed call is flagged in a band near the point, sets what finds it, unless `seek` is NULL.
+ */
+bool pick_failure(TimelineView *view, double x, double y, struct seek *seek);
+
 /* The text of a tooltip, for the caller to free; NULL if there is nothing to say. */
 char *pick_describe(TimelineView *view, double x, double y);
 
@@ -20,12 +24,13 @@ static inline bool sample_is_one_span(const struct sample *sample) {
 }
 
 /* What a graph plots for a cell: its mean, and the most that it reached. */
-static inline double sample_mean(const struct sample *sample) {
-    double mean = sample->cell->weight / (double)sample->cell_ns;
+static inline double sample_mean(const struct row *row, const struct sample *sample) {
+    double mean = sample->cell->weight /
+                  (row->graph.skips_gaps ? MAX(sample->cell->busy_ns, 1) : (double)sample->cell_ns);
     /* The cell at the edge of a wide span is part of that span, not a dip. */
     return sample_is_one_span(sample) ? MAX(mean, sample->cell->peak) : mean;
 }
 
-static inline double sample_peak(const struct sample *sample) {
-    return MAX(sample->cell->peak, sample_mean(sample));
+static inline double sample_peak(const struct row *row, const struct sample *sample) {
+    return MAX(sample->cell->peak, sample_mean(row, sample));
 }

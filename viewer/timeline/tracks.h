@@ -1,11 +1,12 @@
 /* The timeline's rows: which there are, in what order, and where each stands. */
 #pragma once
 
+#include "look/palette.h"
 #include "timeline/tiles.h"
 
 enum { LANE_HEIGHT = 24, ROW_PADDING = 4, GROUP_HEIGHT = 28, GRAPH_HEIGHT = 46 };
 
-enum row_type { ROW_GROUP, ROW_SPANS, ROW_BANDWIDTH, ROW_OCCUPANCY, ROW_MEMORY };
+enum row_type { ROW_GROUP, ROW_SPANS, ROW_RATE, ROW_MEMORY };
 
 struct row {
     enum row_type type;
@@ -14,7 +15,11 @@ struct row {
     char *title, *note;        /* printable; the note may be NULL */
     struct strip all;          /* what a graph sums, and what shows when the row is collapsed */
     ARRAY(struct strip) lanes; /* of ROW_SPANS */
-    enum direction direction;  /* of ROW_BANDWIDTH */
+    struct graph_scale {
+        palette_color color;
+        double whole;                  /* the rate that is 100%; 0 for a rate in GB/s */
+        bool skips_gaps;               /* the rate is not known between spans, rather than 0 */
+    } graph;                           /* of ROW_RATE */
     const struct memory_graph *memory; /* of ROW_MEMORY; the document's */
     bool starts_collapsed;
 

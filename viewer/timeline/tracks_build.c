@@ -3,6 +3,7 @@
 
 #include "analysis/transfer.h"
 #include "look/format.h"
+#include "store/metrics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,7 +27,9 @@ struct builder {
     const struct memory_graphs *memory;
     bool by_name;
     size_t process_count;
-    struct map placed_memory; /* device ids */
+    const metric_array *metrics;
+    struct map metric_lanes; /* metric id -> const struct lane * */
+    struct map placed_devices;
 };
 
 static int compare_entries(const void *left, const void *right) {
@@ -151,34 +154,59 @@ static void add_graph(struct builder *builder, const struct entry *from, const s
     char *title = g_strdup(kind == TRACK_QUEUE ? "Est. occupancy" : direction_title(direction));
     title[0] = g_ascii_toupper(title[0]);
     struct row *row =
-        add_row(builder, kind == TRACK_QUEUE ? ROW_OCCUPANCY : ROW_BANDWIDTH, 2,
-                (int64_t[]){from->process_id, from->device_id, direction, 0}, title, NULL);
+        add_row(builder, ROW_RATE, 2, (int64_t[]){from->process_id, from->device_id, direction, 0},
+                title, NULL);
     row->all = strip;
-    row->direction = direction;
+    row->graph = kind == TRACK_QUEUE
+                     ? (struct graph_scale){.color = PALETTE_COLOR(occupancy), .whole = 1}
+                     : (struct graph_scale){.color = PALETTE_COLOR(directions[direction])};
 }
 
-/* Adds the graph of one device, or with -1 all that are left, unless it has been added. */
-static void add_memory(struct builder *builder, int64_t device_id) {
-    bool has_group = device_id >= 0;
+static void add_counter(struct builder *builder, const struct metric_row *metric, int depth) {
+    const struct lane *const *lane = map_find(&builder->metric_lanes, (uint64_t)metric->id);
+    if (!lane)
+        return;
+    struct row *row = add_row(builder, ROW_RATE, depth, (int64_t[]){metric->id, 0, 0, 1},
+                              g_strdup(metric_title(metric->name)), NULL);
+    strip_add(&row->all, *lane);
+    row->graph = (struct graph_scale){PALETTE_COLOR(counter),
+                                      g_str_equal(metric->unit, "%") ? 100 : 0, true};
+}
+
+/* Counters and memory are known for a device as a whole. They stand under its queues if there is
+ * one process, and otherwise in a group of their own at the end. */
+static void add_device_wide(struct builder *builder, int64_t device_id, bool needs_group) {
+    bool is_new;
+    map_insert(&builder->placed_devices, (uint64_t)device_id, &is_new);
+    if (!is_new)
+        return;
+    int depth = needs_group && builder->process_count > 1 ? 1 : 2;
+    if (needs_group)
+        add_row(builder, ROW_GROUP, depth - 1, (int64_t[]){device_id, 0, 0, 2},
+                g_strdup(device_id ? catalog_device(builder->catalog, device_id)->label
+                                   : "No one device"),
+                depth == 1 ? g_strdup("all processes") : NULL);
+    for (enum metric order = 0; order <= METRIC_COUNT; order++)
+        for (size_t i = 0; i < builder->metrics->count; i++)
+            if (builder->metrics->items[i].device_id == device_id &&
+                metric_find(builder->metrics->items[i].name) == order)
+                add_counter(builder, &builder->metrics->items[i], depth);
     for (size_t i = 0; builder->memory && i < builder->memory->devices.count; i++) {
         const struct memory_graph *graph = &builder->memory->devices.items[i];
-        bool is_new = false;
-        if ((device_id < 0 || graph->device_id == device_id) && graph->peak_bytes > 0)
-            map_insert(&builder->placed_memory, (uint64_t)graph->device_id, &is_new);
-        if (!is_new)
-            continue;
-        if (!has_group)
-            add_row(builder, ROW_GROUP, builder->process_count < 2, (int64_t[]){0, 0, 0, 2},
-                    g_strdup("Allocated memory"), NULL);
-        has_group = true;
-        const char *title = device_id >= 0 ? "Allocated memory"
-                            : graph->device_id
-                                ? catalog_device(builder->catalog, graph->device_id)->label
-                                : "No one device";
-        add_row(builder, ROW_MEMORY, device_id < 0 && builder->process_count > 1 ? 1 : 2,
-                (int64_t[]){graph->device_id, 0, 0, 0}, g_strdup(title), NULL)
-            ->memory = graph;
+        if (graph->device_id == device_id && graph->peak_bytes > 0)
+            add_row(builder, ROW_MEMORY, depth, (int64_t[]){device_id, 0, 0, 0},
+                    g_strdup("Allocated memory"), NULL)
+                ->memory = graph;
     }
+}
+
+static void add_other_devices(struct builder *builder) {
+    for (size_t i = 0; i < builder->metrics->count; i++)
+        if (map_find(&builder->metric_lanes, (uint64_t)builder->metrics->items[i].id))
+            add_device_wide(builder, builder->metrics->items[i].device_id, true);
+    for (size_t i = 0; builder->memory && i < builder->memory->devices.count; i++)
+        if (builder->memory->devices.items[i].peak_bytes > 0)
+            add_device_wide(builder, builder->memory->devices.items[i].device_id, true);
 }
 
 static void add_device(struct builder *builder, const struct entry *from, const struct entry *to) {
@@ -205,9 +233,9 @@ static void add_device(struct builder *builder, const struct entry *from, const 
     for (int direction = DIRECTION_NONE + 1; direction < DIRECTION_COUNT; direction++)
         add_graph(builder, from, to, TRACK_NAME, (enum direction)direction);
     add_graph(builder, from, to, TRACK_QUEUE, DIRECTION_NONE);
-    /* Memory is known by device, so that of several processes cannot stand under one of them. */
+
     if (!is_host && builder->process_count < 2)
-        add_memory(builder, from->device_id);
+        add_device_wide(builder, from->device_id, false);
 }
 
 static void add_process(struct builder *builder, const struct entry *from, const struct entry *to) {
@@ -236,10 +264,24 @@ static void add_process(struct builder *builder, const struct entry *from, const
 
 void tracks_build(struct tracks *tracks, const Document *document, bool by_name) {
     const struct outline *outline = document->outline;
-    struct builder builder = {tracks, outline->catalog, document->memory, by_name, 0, MAP_OF(char)};
+    struct builder builder = {.tracks = tracks,
+                              .catalog = outline->catalog,
+                              .memory = document->memory,
+                              .by_name = by_name,
+                              .metrics = &outline->metrics,
+                              .metric_lanes = MAP_OF(const struct lane *),
+                              .placed_devices = MAP_OF(char)};
     struct entry *entries = g_new(struct entry, outline->lanes.count + 1), *last = entries;
-    for (size_t i = 0; i < outline->lanes.count; i += last++->lane_count)
+    for (size_t i = 0; i < outline->lanes.count;) {
+        const struct lane *lane = &outline->lanes.items[i];
         *last = entry_at(outline, i);
+        i += last->lane_count;
+        if (lane->track.kind == TRACK_METRIC)
+            *(const struct lane **)map_insert(&builder.metric_lanes, (uint64_t)lane->track.owner_id,
+                                              NULL) = lane;
+        else
+            last++;
+    }
     qsort(entries, (size_t)(last - entries), sizeof *entries, compare_entries);
     for (const struct entry *entry = entries; entry < last; entry++)
         builder.process_count += entry == entries || entry->process_id != entry[-1].process_id;
@@ -249,8 +291,9 @@ void tracks_build(struct tracks *tracks, const Document *document, bool by_name)
             end++;
         add_process(&builder, from, end);
     }
-    add_memory(&builder, -1);
+    add_other_devices(&builder);
     tracks_lay_out(tracks);
-    map_free(&builder.placed_memory);
+    map_free(&builder.placed_devices);
+    map_free(&builder.metric_lanes);
     g_free(entries);
 }
