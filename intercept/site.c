@@ -5,6 +5,7 @@
 
 #include <execinfo.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,8 +34,27 @@ static int match_module(struct dl_phdr_info *library, size_t size, void *context
     return 0;
 }
 
+/* The caller frees it. NULL if there is none. */
+static char *file_mapped_at(uintptr_t address) {
+    FILE *maps = fopen("/proc/self/maps", "rce");
+    char *line = NULL, *path = NULL;
+    for (size_t capacity = 0; maps && !path && getline(&line, &capacity, maps) > 0;) {
+        char *rest;
+        uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, &rest, 16);
+        const char *name = strchr(rest, '/');
+        if (address >= start && address < end && name)
+            path = strndup(name, strcspn(name, "\n"));
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return path;
+}
+
 static void describe_module(struct search *search) {
-    char *path = realpath(search->name, NULL);
+    /* A relative name is from the folder that the program was in when it loaded the library. */
+    char *path =
+        *search->name == '/' ? realpath(search->name, NULL) : file_mapped_at(search->address);
     struct stat status;
     if (path && stat(path, &status) == 0) {
         search->module.file_size = status.st_size;

@@ -101,6 +101,20 @@ def test_calls_know_their_function_file_and_line(tmp_path, compiler):
     assert shown == {"upload (app.c:6)"}
 
 
+def test_a_library_with_a_relative_name_is_found_after_chdir(tmp_path):
+    library = C_PROGRAM.replace("main", "work")
+    build(tmp_path, "gcc", "app.c", library, "-g", "-shared", "-fPIC", "-olibwork.so")
+    host = """#include <dlfcn.h>
+        #include <unistd.h>
+        int main(void) {
+            int (*work)(void);
+            *(void **)&work = dlsym(dlopen("../../libwork.so", RTLD_NOW), "work");
+            return chdir("/") || work();
+        }"""
+    run = record(tmp_path, [build(tmp_path, "gcc", "host.c", host)])
+    assert sites(run) == marked("app.c", library)
+
+
 def test_without_debug_information_a_site_is_a_function_or_a_file(tmp_path):
     program = build(tmp_path, "gcc", "app.c", C_PROGRAM, "-O2")
     assert sites(record(tmp_path, [program])) == {("main", None, None)}
