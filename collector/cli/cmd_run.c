@@ -5,8 +5,10 @@
 #include "cli/install_path.h"
 #include "cli/message.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { OUTPUT, QUIET, SAMPLE, CALLS_ONLY, UNWIND, DELAY, DURATION, MAX_SIZE };
 
@@ -85,11 +87,19 @@ static int record(const struct invocation *invocation, const struct recording_op
     return is_stored || program.exit_status != 0 ? program.exit_status : EXIT_CLPROF_FAILED;
 }
 
+/* Otherwise the spool could become standard error. The program still finds them closed. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 static int run(const struct invocation *invocation) {
     struct error error;
     struct recording_options options = {.argv = invocation->operands, .say = say};
     if (!parse_options(invocation->values, &options, &error))
         return command_misuse(invocation, "%s", error.message);
+    occupy_closed_streams();
     char *library = install_path(CLPROF_LIBRARY, &error);
     if (!library) {
         message_fail(&error);

@@ -182,3 +182,9 @@ def test_a_recording_inside_a_recording(tmp_path):
     inner = [CLPROF, "run", "-q", "-o", "inner", *scenario("open launch=3 finish")]
     run = record(tmp_path, inner)
     assert scalar(run.cwd / "inner", "SELECT count(*) FROM calls") == len(run.calls)
+
+
+def test_a_message_to_a_closed_standard_error_does_not_go_into_the_trace(tmp_path):
+    steps = "fork [ open launch finish sleep=2500 launch finish ]"
+    run = record(tmp_path, steps, preexec_fn=lambda: os.close(2))
+    assert (run.timings, run.meta["exit_status"]) == ({"ok": 2}, 0)
