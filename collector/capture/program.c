@@ -63,7 +63,8 @@ static void set_environment(const char *library, const char *session) {
 static int spawn(struct program *program, char *const *argv, const char *library,
                  const char *session, const int report[2]) {
     /* Signals are only blocked here, so the program inherits every disposition as it was. */
-    static const int handled[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ};
+    static const int handled[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP, SIGUSR1,
+                                  SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ};
     sigset_t blocked, mask;
     sigemptyset(&blocked);
     for (size_t i = 0; i < COUNT_OF(handled); i++)
@@ -139,6 +140,10 @@ static void take_signal(struct program *program, const struct signalfd_siginfo *
         reap(program);
     } else if (number == SIGPIPE || number == SIGXFSZ) {
         return; /* the write that caused it fails */
+    } else if (number == SIGUSR1 || number == SIGUSR2) {
+        /* Batch systems ask for a checkpoint this way. One from the program is not sent back. */
+        if (!program->has_exited && (pid_t)signal_info->ssi_pid != program->pid)
+            kill(program->pid, number);
     } else if (!program->has_exited) {
         if ((number == SIGTERM || number == SIGHUP) &&
             (signal_info->ssi_code != SI_KERNEL || getsid(0) == getpid()))

@@ -138,3 +138,17 @@ def test_a_kill_in_the_middle_of_busy_threads_leaves_a_whole_trace(tmp_path):
     returned = run.scalar("SELECT count(*) FROM calls WHERE end_ns IS NOT NULL")
     assert 0 <= returned - len(run.calls) <= 4
     assert run.timings.get("unfinished", 0) <= 4 * 20
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGUSR2])
+def test_user_signals_reach_the_program_and_spare_the_collector(tmp_path, number):
+    with start(tmp_path, "open launch=10 finish await_file=never") as run:
+        run.await_pause()
+        run.process.send_signal(number)
+        run.wait(128 + number)
+    assert_faithful(run)
+
+
+def test_a_program_that_signals_its_parent_does_not_get_the_signal_back(tmp_path):
+    run = record(tmp_path, ["sh", "-c", "kill -USR1 $PPID; sleep 0.2"])
+    assert run.meta["state"] == "complete"
