@@ -134,7 +134,10 @@ static bool is_disk_nearly_full(const struct recording *recording, int64_t backl
 }
 
 static void check_limits(struct recording *recording, int64_t now_ns) {
-    if (recording->end.stop_reason != STOP_NONE)
+    /* Waiting in vain for descendants is no part of the run, so no limit ends it. */
+    bool is_over =
+        recording->program->has_exited && drain_list_processes(recording->drain, NULL) == 0;
+    if (recording->end.stop_reason != STOP_NONE || (is_over && now_ns >= recording->start.from_ns))
         return;
     int64_t backlog =
         (int64_t)(drain_record_count(recording->drain) - ingest_record_count(recording->ingest));

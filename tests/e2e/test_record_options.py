@@ -3,9 +3,11 @@
 Sanitizers: asan
 """
 
+import signal
+
 import pytest
 from support.drivers import fake, on_both
-from support.recording import assert_faithful, plain, record, unsanitized
+from support.recording import assert_faithful, plain, record, start, unsanitized
 
 MIB = 1 << 20
 
@@ -123,8 +125,50 @@ def test_max_size_ends_the_recording_and_not_the_program(tmp_path):
     run = record(tmp_path, steps, fake("reuse"), 6, options=["-q", "--max-size", "4MiB"])
     assert run.saw("done")
     assert (run.meta["state"], run.meta["stop_reason"]) == ("complete", "max-size")
-    assert 1 * MIB < run.trace.stat().st_size <= 5 * MIB
+    assert 1 * MIB < run.trace.stat().st_size <= 4 * MIB
     assert "--max-size" in run.stderr
+
+
+HEAVY = {
+    "large_source": "open long_source=5000000",
+    "many_shapes": "open " + " ".join(f"size={size} launch" for size in range(1, 15_000)),
+    "long_wait_lists": "open events launch=1000 repeat=300 [ launch_after=1000 ]",
+}
+
+
+@pytest.mark.parametrize("load", HEAVY)
+def test_max_size_holds_whatever_fills_the_trace(tmp_path, load):
+    run = record(tmp_path, f"mute {HEAVY[load]}", options=["-q", "--max-size", "2MiB"])
+    assert run.meta["stop_reason"] == "max-size"
+    assert run.trace.stat().st_size <= 2 * MIB
+
+
+def test_nothing_from_after_the_window_gets_into_the_trace(tmp_path):
+    """The collector is stopped, so the program learns too late that the window has closed."""
+    late = "close open bad_build long_source=999 fork [ open _exit=0 ] await_children"
+    steps = f"open close open await_file=go sleep=1500 {late} await_file=end"
+    with start(tmp_path, steps, fake("reuse"), ["-q", "--duration", "1.5s"]) as run:
+        run.await_pause()
+        run.process.send_signal(signal.SIGSTOP)
+        run.resume()
+        run.await_pause(2)
+        run.process.send_signal(signal.SIGCONT)
+        run.resume("end")
+        run.wait()
+    assert "--duration" in run.stderr
+    assert run.scalar("SELECT count(*) FROM processes") <= 1
+    assert set(run.column("SELECT status FROM build")) <= {0}
+    assert run.scalar("SELECT count(DISTINCT source) FROM program") <= 1
+
+
+def test_a_window_that_closes_before_the_first_call_is_explained(tmp_path):
+    run = record(tmp_path, "sleep=200 open", options=["-q", "--duration", "50ms"])
+    assert "50.0 ms of --duration" in run.stderr and "doctor" not in run.stderr
+
+
+def test_waiting_for_an_idle_descendant_does_not_use_up_the_duration(tmp_path):
+    run = record(tmp_path, ["sh", "-c", "sleep 9 &"], options=["-q", "--duration", "1.9s"])
+    assert "stop_reason" not in run.meta and "went on" not in run.stderr
 
 
 def added_memory(folder, steps):

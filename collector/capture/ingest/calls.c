@@ -129,8 +129,10 @@ bool calls_take(struct process *process, struct thread *thread, const struct rec
     call.end_ns = host_clock_ns(&run->clock, record->ticks);
     if (call.end_ns < call.start_ns)
         call.end_ns = call.start_ns;
-    if (call.start_ns > run->to_ns)
+    if (call.start_ns > run->to_ns) {
+        run->has_later_calls = true;
         return true;
+    }
     call.row_id = 0;
     if (call.start_ns < run->start.from_ns) {
         apply_effect(process, thread, &call);

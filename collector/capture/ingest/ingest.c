@@ -10,6 +10,7 @@
 
 enum {
     RECORDS_PER_STEP = 512,
+    WORDS_BETWEEN_SIZE_CHECKS = 2048,
     /* Commits let a viewer follow, and keep the write-ahead log short. */
     COMMIT_PERIOD_NS = 500000000,
     RECORDS_PER_COMMIT = 65536,
@@ -32,7 +33,6 @@ struct ingest {
     int64_t committed_ns;
     bool is_dirty;
     _Atomic uint64_t record_count;
-    _Atomic bool is_full;
 };
 
 struct ingest *ingest_create(int spool, const char *trace_path) {
@@ -184,18 +184,9 @@ static void take_remnant(struct ingest *ingest) {
         take_records(ingest, data, block.size);
 }
 
-/* Keeps back room for the commands in hand, and for what is derived from the rows at the end. */
 static void check_size(struct ingest *ingest, uint64_t ticks) {
-    enum { COMMAND_BYTES = 80, SPARE_BYTES = 96 << 10, SPARE_DIVISOR = 16 };
-    struct run *run = &ingest->run;
-    int64_t limit = run->start.max_size_bytes;
-    if (limit <= 0 || ingest->is_full ||
-        writer_size_bytes(run->writer) + run->held_commands * COMMAND_BYTES + SPARE_BYTES <
-            limit - limit / SPARE_DIVISOR)
-        return;
-    int64_t now_ns = host_clock_ns(&run->clock, ticks);
-    run->to_ns = now_ns < run->to_ns ? now_ns : run->to_ns;
-    ingest->is_full = true;
+    if (!ingest->run.is_full)
+        run_has_room(&ingest->run, 0, ticks);
 }
 
 /* Returns how many records it took. */
@@ -203,8 +194,12 @@ static unsigned take_some_records(struct ingest *ingest, unsigned most) {
     struct stream *stream;
     const struct record *record = NULL;
     unsigned count = 0;
-    for (; count < most && (record = merge_next(&ingest->merge, &stream)); count++)
+    for (unsigned words = 0; count < most && words < WORDS_BETWEEN_SIZE_CHECKS &&
+                             (record = merge_next(&ingest->merge, &stream));
+         count++) {
         process_take(stream, record);
+        words += record_words(record->header);
+    }
     if (record) {
         check_size(ingest, record->ticks);
         return count;
@@ -296,7 +291,7 @@ uint64_t ingest_record_count(const struct ingest *ingest) {
 }
 
 bool ingest_is_full(const struct ingest *ingest) {
-    return ingest->is_full;
+    return ingest->run.is_full;
 }
 
 void ingest_free(struct ingest *ingest) {

@@ -123,8 +123,10 @@ static int64_t find_shape(struct process *process, const struct shape_row *shape
     if (shapes->count >= MAX_CACHED_SHAPES)
         map_free(shapes);
     struct cached_shape *cached = map_insert(shapes, map_hash(shape, sizeof *shape, 0), NULL);
-    if (!cached->id || memcmp(&cached->shape, shape, sizeof *shape) != 0)
+    if (!cached->id || memcmp(&cached->shape, shape, sizeof *shape) != 0) {
         *cached = (struct cached_shape){*shape, objects_add_shape(process->run->writer, shape)};
+        process->run->shape_count++;
+    }
     return cached->id;
 }
 

@@ -36,13 +36,15 @@ struct process *process_create(struct run *run, const struct spool_process *bloc
     }
     struct process *process = alloc_zeroed(1, sizeof *process);
     process->run = run;
-    process->id = objects_add_process(
-        run->writer, &(struct process_row){.pid = block->pid,
-                                           .parent_pid = block->parent_pid,
-                                           .rank = run->start.rank,
-                                           .start_ns = block->start_ns > 0 ? block->start_ns : 0,
-                                           .host = run->start.host,
-                                           .command = size ? buffer_text(&command) : NULL});
+    if (block->start_ns <= run->to_ns)
+        process->id = objects_add_process(
+            run->writer,
+            &(struct process_row){.pid = block->pid,
+                                  .parent_pid = block->parent_pid,
+                                  .rank = run->start.rank,
+                                  .start_ns = block->start_ns > 0 ? block->start_ns : 0,
+                                  .host = run->start.host,
+                                  .command = size ? buffer_text(&command) : NULL});
     buffer_free(&given);
     buffer_free(&command);
     process->handles =
@@ -121,6 +123,16 @@ static void dispatch_fact(struct process *process, struct thread *thread,
     }
 }
 
+/* A fact goes with its call. Without that, it would land on the handle's previous object. */
+static bool is_wanted(struct run *run, const struct thread *thread, const struct record *record) {
+    enum { LARGE_FACT_BYTES = 16 << 10 };
+    if (host_clock_ns(&run->clock, record->ticks) > run->to_ns &&
+        (!thread->id || host_clock_ns(&run->clock, thread->last_start_ticks) > run->to_ns))
+        return false;
+    return thread->fact.size < LARGE_FACT_BYTES ||
+           run_has_room(run, thread->fact.size, record->ticks);
+}
+
 static bool take_fact(struct process *process, struct thread *thread, const struct record *record) {
     struct record_fact piece;
     if (body_bytes(record) < sizeof piece)
@@ -134,10 +146,12 @@ static bool take_fact(struct process *process, struct thread *thread, const stru
         return false;
     buffer_append(&thread->fact, (const char *)record->body + sizeof piece, size);
     if (thread->fact.size == piece.whole_size) {
-        dispatch_fact(process, thread,
-                      &(struct parsed_fact){piece.kind, piece.handle, piece.device,
-                                            thread->fact.data, thread->fact.size,
-                                            host_clock_ns(&process->run->clock, record->ticks)});
+        if (is_wanted(process->run, thread, record))
+            dispatch_fact(
+                process, thread,
+                &(struct parsed_fact){piece.kind, piece.handle, piece.device, thread->fact.data,
+                                      thread->fact.size,
+                                      host_clock_ns(&process->run->clock, record->ticks)});
         buffer_free(&thread->fact);
     }
     return true;

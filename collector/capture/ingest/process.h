@@ -26,7 +26,7 @@ struct thread {
 
 struct process {
     struct run *run;
-    int64_t id;
+    int64_t id; /* 0 if it began after the recording had ended */
     struct handles handles;
     struct map threads; /* serial -> struct thread * */
     ARRAY(struct thread *) polling;

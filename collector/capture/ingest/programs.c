@@ -141,10 +141,6 @@ void programs_take_kernel(struct process *process, const struct parsed_fact *fac
         struct kernel *kernel = alloc_zeroed(1, sizeof *kernel);
         kernel->program_handle = item_number(parsed_fact_find(fact, CL_KERNEL_PROGRAM));
         kernel->program_id = handles_id(&process->handles, kernel->program_handle, OBJECT_PROGRAM);
-        if (fact->time_ns > process->run->to_ns) {
-            free(kernel);
-            return;
-        }
         add_kernel(process, fact->handle, kernel, fact->time_ns);
     }
     const struct object *object = handles_find(&process->handles, fact->handle, OBJECT_KERNEL);

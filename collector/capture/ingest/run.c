@@ -46,10 +46,28 @@ void run_begin(struct run *run, const char *command) {
         writer_set_integer(writer, "rank_count", start->rank_count);
 }
 
+/* Keeps back room for the commands in hand, and for what is derived from the rows at the end. */
+bool run_has_room(struct run *run, size_t bytes, uint64_t ticks) {
+    enum { COMMAND_BYTES = 80, SHAPE_BYTES = 256, SPARE_BYTES = 96 << 10, SPARE_DIVISOR = 16 };
+    int64_t limit = run->start.max_size_bytes;
+    int64_t coming = (int64_t)bytes + run->held_commands * COMMAND_BYTES +
+                     run->shape_count * SHAPE_BYTES + SPARE_BYTES;
+    if (limit <= 0 || writer_size_bytes(run->writer) + coming < limit - limit / SPARE_DIVISOR)
+        return true;
+    int64_t now_ns = host_clock_ns(&run->clock, ticks);
+    run->to_ns = now_ns < run->to_ns ? now_ns : run->to_ns;
+    run->is_full = true;
+    return false;
+}
+
 static void explain_stop(struct run *run, enum stop_reason reason, int64_t end_ns) {
     static const char *const keys[STOP_REASON_COUNT] = {NULL, "duration", "max-size", "disk"};
     if (reason != STOP_NONE)
         writer_set_text(run->writer, "stop_reason", keys[reason]);
+    if (reason == STOP_DURATION)
+        run_notice(run, "stopped",
+                   "The recording stopped at %s, the end of --duration; the program went on.",
+                   units_duration(run->start.to_ns).text);
     if (reason == STOP_MAX_SIZE)
         run_notice(run, "stopped",
                    "The recording stopped at %s to stay within --max-size %s; the program went on.",
@@ -61,7 +79,7 @@ static void explain_stop(struct run *run, enum stop_reason reason, int64_t end_n
             units_duration(end_ns).text);
 }
 
-static void explain_gaps(struct run *run, int64_t lost_records) {
+static void explain_gaps(struct run *run, enum stop_reason reason, int64_t lost_records) {
     if (lost_records > 0)
         run_notice(run, "lost",
                    "%s records were lost: the collector did not take them in time, or the program "
@@ -76,7 +94,14 @@ static void explain_gaps(struct run *run, int64_t lost_records) {
             "Device times are unavailable for %s command%s: the driver gave no timestamps, or "
             "impossible ones.",
             units_count(run->unavailable_commands).text, run->unavailable_commands == 1 ? "" : "s");
-    if (run->call_count == 0 && run->start.from_ns > 0)
+    if (run->call_count == 0 && reason == STOP_DURATION)
+        run_notice(
+            run, "empty",
+            "No OpenCL calls were recorded in the %s of --duration; --delay moves that window.",
+            units_duration(run->start.to_ns - run->start.from_ns).text);
+    else if (run->call_count == 0 && reason != STOP_NONE)
+        run_notice(run, "empty", "No OpenCL calls were recorded before the recording stopped.");
+    else if (run->call_count == 0 && run->start.from_ns > 0)
         run_notice(run, "empty", "No OpenCL calls were recorded after --delay %s.",
                    units_duration(run->start.from_ns).text);
     else if (run->call_count == 0)
@@ -93,7 +118,7 @@ void run_end(struct run *run, const struct spool_end *end, int64_t marked_ns,
     int64_t end_ns = !end ? marked_ns : reason != STOP_NONE ? end->stop_ns : end->end_ns;
     if (end_ns < run->latest_ns)
         end_ns = run->latest_ns;
-    if (run->to_ns < end_ns) {
+    if (run->to_ns < end_ns || run->has_later_calls) {
         reason = run->to_ns < run->start.to_ns ? STOP_MAX_SIZE : STOP_DURATION;
         end_ns = run->to_ns > run->latest_ns ? run->to_ns : run->latest_ns;
     }
@@ -114,7 +139,7 @@ void run_end(struct run *run, const struct spool_end *end, int64_t marked_ns,
                    units_duration(marked_ns).text);
     }
     explain_stop(run, reason, end_ns);
-    explain_gaps(run, lost_records);
+    explain_gaps(run, reason, lost_records);
 }
 
 void run_free(struct run *run) {

@@ -16,6 +16,8 @@ struct run {
     /* Calls that start after this are left out: the end of --duration, or where the trace was full.
      */
     int64_t to_ns;
+    bool has_later_calls;
+    _Atomic bool is_full;
     int64_t latest_ns; /* of anything stored */
 
     int64_t last_call_id, last_command_id, last_range_id;
@@ -27,7 +29,7 @@ struct run {
     struct buffer scratch;
 
     int64_t held_commands; /* not written yet */
-    int64_t call_count, malformed_records, unavailable_commands;
+    int64_t shape_count, call_count, malformed_records, unavailable_commands;
     int64_t stall_ns, own_ns;
 };
 
@@ -36,6 +38,9 @@ void run_notice(struct run *run, const char *topic, const char *format, ...)
 
 /* Writes the keys of `meta` that are known at the start. */
 void run_begin(struct run *run, const char *command);
+
+/* Whether --max-size allows so many bytes more. If not, the recording ends at `ticks`. */
+bool run_has_room(struct run *run, size_t bytes, uint64_t ticks);
 
 /* Writes the other keys, and the notices about the run as a whole. `end` is NULL if the spool was
  * cut off, at `marked_ns`. */
