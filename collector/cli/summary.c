@@ -17,9 +17,9 @@ static const struct {
     size_t rows;
     bool is_kept; /* whole, even on a short screen */
 } glances[] = {
-    {"ranks", 8, false},         {"imbalance", 2, false}, {"devices", 4, false},
-    {"kernel_totals", 5, false}, {"transfers", 4, false}, {"calls", 4, false},
-    {"errors", 3, false},        {"advice", 3, true},     {"notices", SIZE_MAX, true},
+    {"imbalance", 2, false}, {"devices", 4, false},       {"kernel_totals", 5, false},
+    {"transfers", 4, false}, {"calls", 4, false},         {"errors", 3, false},
+    {"advice", 3, true},     {"notices", SIZE_MAX, true},
 };
 
 static bool append_shares(struct analysis *analysis, const struct terminal *terminal,
