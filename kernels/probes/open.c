@@ -67,7 +67,7 @@ static bool has_real_times(struct rig *rig) {
     enum { BYTES = MIB, LEAST_NS = 500 };
     void *memory = rig_host_memory(rig, BYTES);
     cl_mem buffer = rig_buffer(rig, CL_MEM_READ_WRITE, BYTES);
-    cl_event event;
+    cl_event event = NULL;
     int64_t start_ns = monotonic_ns();
     if (!RIG_CALL(rig, clEnqueueWriteBuffer, rig->queue, buffer, CL_FALSE, 0, BYTES, memory, 0,
                   NULL, &event))
