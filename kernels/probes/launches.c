@@ -30,7 +30,7 @@ static double time_per_launch(struct rig *rig, cl_command_queue queue, const str
          count < MOST_SAMPLES && rig_again(rig, &repeat);)
         samples[count++] = time_stream(rig, queue, job, length);
     qsort(samples, count, sizeof *samples, compare);
-    int64_t median_ns = samples[count / 2];
+    int64_t median_ns = samples[count ? (count - 1) / 2 : 0];
     return (double)median_ns / length;
 }
 
@@ -40,7 +40,8 @@ void probe_launches(struct rig *rig) {
     if (!rig_check(rig, status, "clCreateCommandQueue"))
         return;
     struct job job = {.kernel = "nothing", .groups = 1, .group_size = 1};
-    rig_run(rig, &job);
+    rig_prepare(rig, &job);
+    time_stream(rig, queue, &job, 1); /* may compile the kernel */
     rig->results.figures[FIGURE_LAUNCH_LATENCY_NS] = time_per_launch(rig, queue, &job, 1);
     rig->results.figures[FIGURE_LAUNCH_INTERVAL_NS] =
         time_per_launch(rig, queue, &job, STREAM_LENGTH);

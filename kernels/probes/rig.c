@@ -113,7 +113,7 @@ struct repeat repeat_for(int64_t budget_ns) {
 bool rig_again(const struct rig *rig, struct repeat *repeat) {
     int runs = repeat->runs++;
     return rig_is_ok(rig) &&
-           (runs == 0 || (!rig_is_late(rig) && (runs < 3 || monotonic_ns() < repeat->until_ns)));
+           (runs < 2 || (!rig_is_late(rig) && (runs < 3 || monotonic_ns() < repeat->until_ns)));
 }
 
 static void select_kernel(struct rig *rig, const char *name) {

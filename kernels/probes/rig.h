@@ -65,7 +65,8 @@ void rig_end_stage(struct rig *rig);
 int64_t rig_wait(struct rig *rig, cl_event event, int64_t start_ns);
 
 /* For the best of several runs: `for (struct repeat r = repeat_for(ns); rig_again(rig, &r);)`.
- * There are three, or as many as fit in the time; a late stage gets one. */
+ * There are three, or as many as fit in the time; a late stage gets two, since some drivers
+ * compile a kernel during its first launch. */
 struct repeat {
     int64_t until_ns;
     int runs;
