@@ -174,10 +174,17 @@ static void refresh(void *context, struct report *report) {
 }
 
 GtkWidget *summary_page_new(Document *document) {
-    static const struct browser_tab tabs[] = {
-        {"devices", "Devices"},           {"queues", "Queues"}, {"gaps", "Longest Gaps"},
-        {"commands", "Commands"},         {"ranges", "Ranges"}, {"memory", "Memory"},
-        {"unreleased", "Never Released"}, {"run", "Run"},       {0}};
+    static const struct browser_tab tabs[] = {{"devices", "Devices"},
+                                              {"ranks", "Ranks"},
+                                              {"imbalance", "Imbalance"},
+                                              {"queues", "Queues"},
+                                              {"gaps", "Longest Gaps"},
+                                              {"commands", "Commands"},
+                                              {"ranges", "Ranges"},
+                                              {"memory", "Memory"},
+                                              {"unreleased", "Never Released"},
+                                              {"run", "Run"},
+                                              {0}};
     g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(RESOURCE("summary_page.ui"));
     GtkWidget *root = built_root(builder);
     struct summary_page *page = g_new(struct summary_page, 1);

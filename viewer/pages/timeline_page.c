@@ -162,7 +162,7 @@ GtkWidget *timeline_page_new(Document *document) {
     /* Until the first frame of its slide, what is typed into the entry would be lost. */
     GtkWidget *revealer = gtk_widget_get_first_child(GTK_WIDGET(page->search_bar));
     if (GTK_IS_REVEALER(revealer))
-        gtk_revealer_set_transition_type(GTK_REVEALER(revealer), GTK_REVEALER_TRANSITION_TYPE_NONE);
+        gtk_revealer_set_transition_duration(GTK_REVEALER(revealer), 0);
     gtk_search_bar_connect_entry(page->search_bar, page->entry);
     g_object_connect(page->entry, "swapped-signal::changed", on_search, page,
                      "swapped-signal::activate", on_next, page, "swapped-signal::next-match",
