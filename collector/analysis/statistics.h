@@ -152,8 +152,8 @@ enum pattern {
     PATTERN_SMALL_COPY,    /* time_ns: with the host's part */
     PATTERN_PAGEABLE_COPY, /* not small */
     PATTERN_BUFFER_COPY,   /* not small, and not of an image */
-    PATTERN_REBUILD,       /* time_ns */
-    PATTERN_REALLOCATION,  /* bytes; time_ns: in the calls that created them */
+    PATTERN_REBUILD,       /* variant: the process. time_ns */
+    PATTERN_REALLOCATION,  /* variant: the process. bytes; time_ns: in the creating calls */
     PATTERN_LEAK,          /* variant: the site, or minus the size. bytes */
 };
 

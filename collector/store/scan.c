@@ -220,3 +220,13 @@ bool scan_one_command(struct trace *trace, int64_t id, command_visitor *visit, v
     struct scan scan = command_scan(trace, visit, context);
     return scan_one(&scan, id, error);
 }
+
+sqlite3_stmt *scan_prepare(struct trace *trace, struct time_range range, const char *sql,
+                           struct error *error) {
+    sqlite3_stmt *rows = trace_prepare(trace, sql, error);
+    if (rows) {
+        sqlite3_bind_int64(rows, 1, range.from_ns);
+        sqlite3_bind_int64(rows, 2, range.to_ns);
+    }
+    return rows;
+}

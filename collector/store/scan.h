@@ -45,6 +45,10 @@ bool scan_one_call(struct trace *trace, int64_t id, call_visitor *visit, void *c
 bool scan_one_command(struct trace *trace, int64_t id, command_visitor *visit, void *context,
                       struct error *error);
 
+/* As trace_prepare, with the range's ends as the parameters ?1 and ?2. */
+sqlite3_stmt *scan_prepare(struct trace *trace, struct time_range range, const char *sql,
+                           struct error *error);
+
 /* For queries of one's own: select these columns first, from `call c` or `command c`, and read the
  * row with the function beside them. That returns false for a row that makes no sense. */
 #define CALL_COLUMNS                                                                               \

@@ -19,12 +19,13 @@ enum { KERNELS = 20, ROUND_NS = 10000, NAME_SET = 1, NAME_ENQUEUE, NAME_FINISH, 
 static const struct workload {
     const char *name;
     bool has_backlog; /* every other command runs only once all are enqueued */
-    bool has_new_shapes, allocates;
+    bool has_new_shapes, allocates, has_ranges;
 } workloads[] = {
-    {"steady", false, false, false},
-    {"backlog", true, false, false},
-    {"shapes", false, true, false},
-    {"allocations", false, false, true},
+    {.name = "steady"},
+    {"backlog", .has_backlog = true},
+    {"shapes", .has_new_shapes = true},
+    {"allocations", .allocates = true},
+    {"ranges", .has_ranges = true},
 };
 
 static const char path[] = "bench-report.clprof";
@@ -49,7 +50,10 @@ static void add_objects(struct writer *writer, const struct workload *workload, 
     for (int64_t i = 0; workload->allocates && i < rounds; i++)
         WRITER_RUN(writer,
                    "INSERT INTO memory (process_id, device_id, type, size_bytes, created_ns, "
-                   "released_ns) VALUES (1, 1, 'buffer', 4096, ?1, ?1 + 25000)",
+                   "released_ns, call_id) VALUES (1, 1, 'buffer', 4096, ?1, ?1 + 25000, ?2)",
+                   cell_integer(i * ROUND_NS), cell_id(i * 5 + 1));
+    for (int64_t i = 0; workload->has_ranges && i < rounds; i++)
+        WRITER_RUN(writer, "INSERT INTO phase VALUES (NULL, 1, 1, 0, ?1, ?1 + 9000)",
                    cell_integer(i * ROUND_NS));
 }
 

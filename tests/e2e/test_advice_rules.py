@@ -1,6 +1,10 @@
 """Each rule of advice speaks for its mistake and for nothing else. Sanitizers: asan"""
 
+import random
 import re
+import shutil
+import sqlite3
+from contextlib import closing, suppress
 from functools import partial
 
 import pytest
@@ -324,3 +328,36 @@ def test_a_stretch_of_the_run_gets_its_own_advice(tmp_path):
     path = simulate(tmp_path, program)
     assert rules_of(section(path, "advice", "--from", "100ms")) == ["excess-sync"]
     assert rules_of(section(path, "advice", "--to", "50ms")) == ["pageable-transfer"]
+
+
+def test_processes_that_build_side_by_side_are_not_added_up(tmp_path):
+    def program(p, _):
+        repeated_build(p, False)
+        p.trace.database.execute("UPDATE program SET process_id = 2 WHERE id > 3")
+
+    [row] = advise(tmp_path, program)
+    assert row["stake_ns"] == 2 * 30 * MS
+
+
+def test_any_value_in_any_column_gives_advice_and_a_diff_or_an_error(tmp_path):
+    def program(p):
+        for rule, (mistake, _, _) in RULES.items():
+            with p.range(rule):
+                mistake(p, False)
+
+    source, path, dice = simulate(tmp_path, program), tmp_path / "damaged", random.Random(1)
+    values = [None, 0, -1, 1, 2**60, -(2**60), 2**63 - 1, -(2**63), 1e300, "text", b"\xff"]
+    tables = "call command phase memory build program shape shape_occupancy site".split()
+    for table in tables * 4:
+        shutil.copy(source, path)
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.execute("PRAGMA synchronous = OFF")
+            columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+            for column in dice.sample(columns[1:], 3):
+                with suppress(sqlite3.IntegrityError):
+                    sql = f"UPDATE {table} SET {column} = ? WHERE rowid % ? = 0"
+                    database.execute(sql, (dice.choice(values), dice.randint(1, 3)))
+        for command in (["report", path], ["diff", source, path]):
+            result = clprof(*command, status=None)
+            assert result.returncode == 0 or result.stderr.startswith("clprof: "), result.stderr
+            assert result.returncode in (0, 1) and "runtime error" not in result.stderr

@@ -58,6 +58,16 @@ const struct pattern_statistics *advisor_next_pattern(const struct advisor *advi
     return NULL;
 }
 
+const struct pattern_statistics *advisor_longest_pattern(const struct advisor *advisor,
+                                                         enum pattern pattern) {
+    const struct pattern_statistics *longest = NULL;
+    FOR_EACH_PATTERN(record, advisor, pattern) {
+        if (!longest || record->time_ns > longest->time_ns)
+            longest = record;
+    }
+    return longest;
+}
+
 bool advisor_has_found(const struct advisor *advisor, const char *rule) {
     for (size_t i = 0; i < advisor->advice->findings.count; i++)
         if (strcmp(advisor->advice->findings.items[i].rule, rule) == 0)

@@ -41,6 +41,11 @@ const struct pattern_statistics *advisor_next_pattern(const struct advisor *advi
     for (const struct pattern_statistics *(record) = NULL;                                         \
          ((record) = advisor_next_pattern(advisor, pattern, record));)
 
+/* The record with the most `time_ns`, or NULL. Processes may run side by side, so their times
+ * cannot be added. */
+const struct pattern_statistics *advisor_longest_pattern(const struct advisor *advisor,
+                                                         enum pattern pattern);
+
 /* Whether a rule that ran earlier has a finding. */
 bool advisor_has_found(const struct advisor *advisor, const char *rule);
 

@@ -11,16 +11,6 @@ enum { MAX_KINDS = 1 << 16, MAX_AWAITED_RELEASES = 1 << 18, MAX_LEAK_GROUPS = 1 
 /* Bytes a nanosecond that a copy into a new buffer is taken to reach at least. */
 enum { SLOW_COPY_RATE = 2 };
 
-static sqlite3_stmt *select_in_window(struct trace *trace, const char *sql,
-                                      struct time_range window, struct error *error) {
-    sqlite3_stmt *rows = trace_prepare(trace, sql, error);
-    if (rows) {
-        sqlite3_bind_int64(rows, 1, window.from_ns);
-        sqlite3_bind_int64(rows, 2, window.to_ns);
-    }
-    return rows;
-}
-
 /* A key for the columns from `first` on. */
 static uint64_t hash_columns(sqlite3_stmt *row, int first) {
     uint64_t key = 0;
@@ -41,13 +31,13 @@ static struct example example_at(int64_t call_id, int64_t start_ns, int64_t dura
 bool objects_find_rebuilds(struct trace *trace, struct time_range window, struct patterns *patterns,
                            struct error *error) {
     /* A program with no source is like no other but itself. */
-    sqlite3_stmt *rows = select_in_window(
-        trace,
+    sqlite3_stmt *rows = scan_prepare(
+        trace, window,
         "SELECT b.call_id, b.start_ns, b.duration_ns, p.process_id, b.device_id, "
         "coalesce(b.options, ''), coalesce(nullif(p.source, ''), p.id) "
         "FROM build b JOIN program p ON p.id = b.program_id "
         "WHERE b.status = 0 AND b.duration_ns >= 0 AND b.start_ns BETWEEN ? AND ? ORDER BY b.id",
-        window, error);
+        error);
     if (!rows)
         return false;
     struct map built = MAP_OF(bool);
@@ -63,7 +53,8 @@ bool objects_find_rebuilds(struct trace *trace, struct time_range window, struct
         if (is_new || duration_ns < 0 || (call_id == last_call_id && call_id != UNKNOWN))
             continue;
         last_call_id = call_id;
-        struct found_pattern *found = patterns_entry(patterns, PATTERN_REBUILD, 0, 0);
+        struct found_pattern *found =
+            patterns_entry(patterns, PATTERN_REBUILD, 0, trace_column_integer(rows, 3));
         found->record.count++;
         amount_add(&found->record.time_ns, duration_ns);
         examples_add(&found->examples,
@@ -95,12 +86,12 @@ static bool pool_take(struct pool *pool, uint64_t kind, int64_t now_ns) {
 
 bool objects_find_reallocations(struct trace *trace, struct time_range window,
                                 struct patterns *patterns, struct error *error) {
-    sqlite3_stmt *rows = select_in_window(
-        trace,
+    sqlite3_stmt *rows = scan_prepare(
+        trace, window,
         "SELECT m.call_id, m.created_ns, m.released_ns, m.size_bytes, c.start_ns, c.duration_ns, "
         "m.flags, m.process_id, m.context_id, m.type FROM memory m JOIN call c ON c.id = m.call_id "
         "WHERE m.parent_id IS NULL AND m.created_ns BETWEEN ? AND ? ORDER BY m.id",
-        window, error);
+        error);
     if (!rows)
         return false;
     struct pool pool = {.free_counts = MAP_OF(int64_t)};
@@ -112,7 +103,8 @@ bool objects_find_reallocations(struct trace *trace, struct time_range window,
             continue;
         uint64_t kind = hash_columns(rows, 6) + (uint64_t)__builtin_clzll((uint64_t)bytes);
         if (pool_take(&pool, kind, sqlite3_column_int64(rows, 1))) {
-            struct found_pattern *found = patterns_entry(patterns, PATTERN_REALLOCATION, 0, 0);
+            struct found_pattern *found =
+                patterns_entry(patterns, PATTERN_REALLOCATION, 0, trace_column_integer(rows, 7));
             found->record.count++;
             amount_add(&found->record.bytes, bytes);
             /* A buffer that is kept would still have to be filled. */
@@ -133,12 +125,12 @@ bool objects_find_reallocations(struct trace *trace, struct time_range window,
 
 bool objects_find_leaks(struct trace *trace, struct time_range window, int64_t first_launch_call_id,
                         struct patterns *patterns, struct error *error) {
-    sqlite3_stmt *rows = select_in_window(
-        trace,
+    sqlite3_stmt *rows = scan_prepare(
+        trace, window,
         "SELECT m.call_id, m.created_ns, m.size_bytes, c.site_id "
         "FROM memory m JOIN call c ON c.id = m.call_id WHERE m.released_ns IS NULL AND "
         "m.parent_id IS NULL AND m.created_ns BETWEEN ? AND ? AND m.call_id > ? ORDER BY m.id",
-        window, error);
+        error);
     if (!rows)
         return false;
     sqlite3_bind_int64(rows, 3, first_launch_call_id);

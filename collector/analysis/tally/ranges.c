@@ -33,8 +33,12 @@ struct range_tally {
     bool has_upcoming;
     struct range upcoming;
     struct call_finder calls;
+    int64_t last_call_id; /* no later call began inside a range */
+    bool is_past_ranges;
     struct map threads, names, launch_means;
 };
+
+#define PHASES_IN_RANGE_SQL "FROM phase WHERE start_ns <= ?2 AND coalesce(end_ns, ?1) >= ?1"
 
 static void read_upcoming(struct range_tally *tally) {
     tally->has_upcoming = sqlite3_step(tally->rows) == SQLITE_ROW;
@@ -152,6 +156,9 @@ static void count_command(const struct range_tally *tally, const struct command_
 
 static bool take_command(void *context, const struct command_row *command, struct error *error) {
     struct range_tally *tally = context;
+    tally->is_past_ranges = command->call_id > tally->last_call_id;
+    if (tally->is_past_ranges)
+        return false;
     /* Some drivers time a marker or barrier from when it began to wait, which is no work. */
     if (command->kind == KIND_SYNC)
         return true;
@@ -165,6 +172,30 @@ static bool take_command(void *context, const struct command_row *command, struc
         count_command(tally, command, &thread->totals);
     }
     return true;
+}
+
+/* A command can run any time after its range has ended, but commands are in the order of their
+ * calls, so the scan can stop at the first call that is too late. */
+static bool scan(struct range_tally *tally, const struct progress *progress, struct error *error) {
+    const struct analysis *analysis = tally->analysis;
+    sqlite3_stmt *last =
+        scan_prepare(analysis->trace, analysis->range,
+                     "SELECT max(id) FROM call_block WHERE start_ns <= "
+                     "(SELECT max(coalesce(end_ns, 1e19)) " PHASES_IN_RANGE_SQL ")",
+                     error);
+    if (!last)
+        return false;
+    if (sqlite3_step(last) == SQLITE_ROW)
+        tally->last_call_id =
+            (amount_min(amount_max(sqlite3_column_int64(last, 0), 0), AMOUNT_MAX >> BLOCK_SHIFT) +
+             1)
+            << BLOCK_SHIFT;
+    struct time_range rest = {tally->upcoming.start_ns, INT64_MAX};
+    learn_launch_means(tally);
+    return trace_finalize(analysis->trace, last, error) &&
+           call_finder_open(&tally->calls, analysis->trace, error) &&
+           (scan_commands(analysis->trace, rest, take_command, tally, progress, error) ||
+            tally->is_past_ranges);
 }
 
 static void finish(struct range_tally *tally, struct statistics *statistics) {
@@ -188,28 +219,18 @@ bool range_tally_run(struct analysis *analysis, const struct progress *progress,
                      struct error *error) {
     struct range_tally tally = {
         .analysis = analysis,
-        .rows = trace_prepare(analysis->trace,
-                              "SELECT name_id, thread_id, start_ns, end_ns FROM phase "
-                              "WHERE start_ns <= ?2 AND coalesce(end_ns, ?1) >= ?1 "
-                              "ORDER BY start_ns, depth",
-                              error),
+        .rows = scan_prepare(analysis->trace, analysis->range,
+                             "SELECT name_id, thread_id, start_ns, end_ns " PHASES_IN_RANGE_SQL
+                             " ORDER BY start_ns, depth",
+                             error),
         .threads = MAP_OF(struct thread),
         .names = MAP_OF(struct range_statistics),
         .launch_means = MAP_OF(int64_t),
     };
     if (!tally.rows)
         return false;
-    sqlite3_bind_int64(tally.rows, 1, analysis->range.from_ns);
-    sqlite3_bind_int64(tally.rows, 2, analysis->range.to_ns);
     read_upcoming(&tally);
-    bool ok = true;
-    if (tally.has_upcoming) {
-        learn_launch_means(&tally);
-        /* A command can run any time after its range has ended. */
-        struct time_range rest = {tally.upcoming.start_ns, INT64_MAX};
-        ok = call_finder_open(&tally.calls, analysis->trace, error) &&
-             scan_commands(analysis->trace, rest, take_command, &tally, progress, error);
-    }
+    bool ok = !tally.has_upcoming || scan(&tally, progress, error);
     if (ok)
         read_until(&tally, INT64_MAX);
     finish(&tally, &analysis->statistics);

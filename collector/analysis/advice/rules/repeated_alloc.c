@@ -22,22 +22,21 @@ static int64_t releasing_ns(const struct advisor *advisor, int64_t repeats) {
 }
 
 void rule_repeated_alloc(struct advisor *advisor) {
-    FOR_EACH_PATTERN(objects, advisor, PATTERN_REALLOCATION) {
-        if (objects->count < LEAST_REPEATS)
-            continue;
-        int64_t stake_ns = objects->time_ns + releasing_ns(advisor, objects->count);
-        struct finding *finding = advisor_add_pattern(advisor, objects, stake_ns, "Reuse buffers");
-        if (!finding)
-            continue;
-        buffer_format(&finding->evidence,
-                      "%s objects of %s on average were allocated after one of about their size "
-                      "had been released. Creating and releasing them took %s.",
-                      units_count(objects->count).text,
-                      units_bytes(amount_mean(objects->bytes, objects->count)).text,
-                      units_duration(stake_ns).text);
-        buffer_append_text(
-            &finding->change,
-            "Allocate before the loop and reuse the objects, or keep a pool. This "
-            "may save more, since drivers put off some of the work until first use.");
-    }
+    const struct pattern_statistics *objects =
+        advisor_longest_pattern(advisor, PATTERN_REALLOCATION);
+    if (!objects || objects->count < LEAST_REPEATS)
+        return;
+    int64_t stake_ns = objects->time_ns + releasing_ns(advisor, objects->count);
+    struct finding *finding = advisor_add_pattern(advisor, objects, stake_ns, "Reuse buffers");
+    if (!finding)
+        return;
+    buffer_format(&finding->evidence,
+                  "%s objects of %s on average were allocated after one of about their size "
+                  "had been released. Creating and releasing them took %s.",
+                  units_count(objects->count).text,
+                  units_bytes(amount_mean(objects->bytes, objects->count)).text,
+                  units_duration(stake_ns).text);
+    buffer_append_text(&finding->change,
+                       "Allocate before the loop and reuse the objects, or keep a pool. This "
+                       "may save more, since drivers put off some of the work until first use.");
 }
