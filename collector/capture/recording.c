@@ -50,6 +50,7 @@ static void stop(struct recording *recording, enum stop_reason reason) {
     recording->end.stop_reason = reason;
     recording->end.stop_ns = elapsed_ns(recording);
     drain_set_state(recording->drain, WIRE_STOPPED);
+    samplers_stop(recording->options->samplers);
 }
 
 /* Appends the blocks to the spool. On failure errno is the cause. */
@@ -191,6 +192,7 @@ static void collect(struct recording *recording) {
         if (is_due) {
             recording->checked_ns = now_ns;
             drain_check_processes(recording->drain, program->has_exited);
+            samplers_take(recording->options->samplers, &recording->blocks);
         }
         double fullest = drain_round(recording->drain, &recording->blocks);
         flush_blocks(recording);
@@ -218,6 +220,7 @@ static void add_end(struct recording *recording) {
     }
     buffer_free(&text);
     drain_finish(recording->drain, &recording->blocks);
+    samplers_close(recording->options->samplers, &recording->blocks);
 
     const char *obstacle = program_obstacle(recording->options->argv[0]);
     if (obstacle)
@@ -254,6 +257,8 @@ struct ingest *recording_run(const struct recording_options *options,
         error_set_errno(error, "cannot write %s", destination->trace_path);
         goto done;
     }
+    samplers_begin(options->samplers,
+                   recording.start.monotonic_ns + options->delay_ns - HEAD_START_NS);
     char session[96];
     snprintf(session, sizeof session, "%s,%u,%u", recording.listener.name,
              (recording.start.ticks_from_counter ? WIRE_READ_COUNTER : 0U) |

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "capture/counters/samplers.h"
 #include "capture/destination.h"
 #include "capture/ingest/ingest.h"
 #include "capture/program.h"
@@ -12,7 +13,8 @@ struct recording_options {
     bool unwinds;
     unsigned sample; /* time one launch in this many; 0 times no command */
     int64_t delay_ns, duration_ns, max_size_bytes; /* 0 for none */
-    void (*say)(const char *text);                 /* tells the user something at once */
+    struct samplers *samplers;     /* open or zeroed; closed when the program has run */
+    void (*say)(const char *text); /* tells the user something at once */
 };
 
 /* Runs the program and waits for it and for its descendants. Returns the ingest, which has been

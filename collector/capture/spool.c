@@ -32,7 +32,8 @@ enum spool_status spool_read(struct spool_reader *reader, struct spool_block *bl
     if (!has_bytes(reader, sizeof *block))
         return SPOOL_NO_MORE;
     memcpy(block, reader->window.data + reader->window_at, sizeof *block);
-    if (block->type < SPOOL_START || block->type > SPOOL_END || block->size > SPOOL_MAX_BLOCK_BYTES)
+    if (block->type < SPOOL_START || block->type > SPOOL_LAST ||
+        block->size > SPOOL_MAX_BLOCK_BYTES)
         return SPOOL_DAMAGED;
     size_t size = sizeof *block + block->size;
     if (!has_bytes(reader, size))

@@ -18,6 +18,8 @@ enum spool_type {
     SPOOL_PROCESS_END,
     SPOOL_NOTICE, /* a topic and a text, each with its NUL */
     SPOOL_END,
+    SPOOL_SAMPLES, /* of hardware counters, as counters/sample.h has them */
+    SPOOL_LAST = SPOOL_SAMPLES,
 };
 
 enum { SPOOL_MAX_BLOCK_BYTES = 32 << 20 };

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
+#include "capture/counters/samplers.h"
 #include "capture/host.h"
 #include "capture/survey.h"
 #include "cli/command.h"
@@ -112,6 +113,31 @@ static void describe_platforms(struct page *page, const struct survey *survey) {
             strsignal(survey->fatal_signal));
 }
 
+static void describe_sampler(struct page *page, const struct sampler_hello *hello) {
+    const struct gpu_address *address = &hello->identity.address;
+    bool is_gpu = hello->identity.name[0];
+    if (is_gpu)
+        say(page, STYLE_BOLD, 2, "%s (PCI %04x:%02x:%02x)", hello->identity.name,
+            address->pci_domain, address->pci_bus, address->pci_device);
+    if (!hello->is_ready)
+        say(page, is_gpu ? STYLE_WARNING : STYLE_PLAIN, is_gpu ? 4 : 2, "None: %s.",
+            hello->problem.message);
+    for (int set = 0; hello->is_ready && set < COUNTER_SET_COUNT; set++) {
+        char *names = counter_set_list_metrics(hello->offered[set]);
+        say(page, STYLE_PLAIN, 4, "--counters=%s: %s", counter_sets[set].name, names);
+        free(names);
+    }
+}
+
+static void describe_counters(struct page *page) {
+    struct samplers samplers;
+    samplers_open(&samplers, (struct sampler_request){0});
+    say(page, STYLE_TITLE, 0, "Hardware counters");
+    for (size_t i = 0; i < samplers.links.count; i++)
+        describe_sampler(page, &samplers.links.items[i].hello);
+    samplers_close(&samplers, NULL);
+}
+
 static int run(const struct invocation *invocation) {
     (void)invocation;
     struct error error;
@@ -126,6 +152,7 @@ static int run(const struct invocation *invocation) {
     describe_loader(&page, &survey);
     if (survey.has_loader)
         describe_platforms(&page, &survey);
+    describe_counters(&page);
     say(&page, STYLE_TITLE, 0, "Never recorded");
     say(&page, STYLE_PLAIN, 2,
         "Setuid programs, and processes that run as another user, in another "

@@ -10,7 +10,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { OUTPUT, QUIET, SAMPLE, CALLS_ONLY, UNWIND, DELAY, DURATION, MAX_SIZE };
+enum {
+    OUTPUT,
+    QUIET,
+    SAMPLE,
+    CALLS_ONLY,
+    UNWIND,
+    DELAY,
+    DURATION,
+    MAX_SIZE,
+    COUNTERS,
+    COUNTER_INTERVAL
+};
 
 /* An empty trace takes a good part of this. */
 enum { LEAST_MAX_SIZE_BYTES = 512 << 10, MOST_SAMPLE = 1000000000 };
@@ -39,6 +50,23 @@ static bool parse_options(const char *const *values, struct recording_options *o
     if (values[MAX_SIZE] && options->max_size_bytes < LEAST_MAX_SIZE_BYTES)
         return error_set(error, "--max-size must be at least %s",
                          units_bytes(LEAST_MAX_SIZE_BYTES).text);
+    return true;
+}
+
+static bool parse_counters(const char *const *values, struct sampler_request *request,
+                           struct error *error) {
+    const char *interval = values[COUNTER_INTERVAL];
+    if (!values[COUNTERS])
+        return !interval || error_set(error, "--counter-interval needs --counters");
+    if (!(request->set = counter_set_find(values[COUNTERS], error)))
+        return blame("counters", error);
+    if (interval && !units_parse_duration(interval, &request->interval_ns, error))
+        return blame("counter-interval", error);
+    if (interval && (request->interval_ns < SAMPLER_SHORTEST_INTERVAL_NS ||
+                     request->interval_ns > METRIC_LONGEST_INTERVAL_NS))
+        return error_set(error, "--counter-interval must be from %s to %s",
+                         units_duration(SAMPLER_SHORTEST_INTERVAL_NS).text,
+                         units_duration(METRIC_LONGEST_INTERVAL_NS).text);
     return true;
 }
 
@@ -96,8 +124,12 @@ static void occupy_closed_streams(void) {
 
 static int run(const struct invocation *invocation) {
     struct error error;
-    struct recording_options options = {.argv = invocation->operands, .say = say};
-    if (!parse_options(invocation->values, &options, &error))
+    struct samplers samplers = {0};
+    struct sampler_request counters = {0};
+    struct recording_options options = {
+        .argv = invocation->operands, .samplers = &samplers, .say = say};
+    if (!parse_options(invocation->values, &options, &error) ||
+        !parse_counters(invocation->values, &counters, &error))
         return command_misuse(invocation, "%s", error.message);
     occupy_closed_streams();
     char *library = install_path(CLPROF_LIBRARY, &error);
@@ -106,7 +138,12 @@ static int run(const struct invocation *invocation) {
         return EXIT_CLPROF_FAILED;
     }
     options.library = library;
+    if (counters.set) {
+        samplers_open(&samplers, counters);
+        samplers_warn(&samplers, counters.set, say);
+    }
     int status = record(invocation, &options);
+    samplers_close(&samplers, NULL);
     free(library);
     return status;
 }
@@ -129,6 +166,10 @@ const struct command run_command = {
             [DELAY] = {"delay", 0, "T", "begin recording after this time, such as 1.5s"},
             [DURATION] = {"duration", 0, "T", "record for this long; the program goes on"},
             [MAX_SIZE] = {"max-size", 0, "BYTES", "stop recording at this size, such as 500MiB"},
+            [COUNTERS] = {"counters", 0, "SET",
+                          "sample an NVIDIA GPU's counters: overview or cache", true},
+            [COUNTER_INTERVAL] = {"counter-interval", 0, "T",
+                                  "sample them this often, not at 200us and slowing"},
         },
     .min_operands = 1,
     .max_operands = INT_MAX,

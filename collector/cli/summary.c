@@ -17,9 +17,9 @@ static const struct {
     size_t rows;
     bool is_kept; /* whole, even on a short screen */
 } glances[] = {
-    {"imbalance", 2, false}, {"devices", 4, false},       {"kernel_totals", 5, false},
-    {"transfers", 4, false}, {"calls", 4, false},         {"errors", 3, false},
-    {"advice", 3, true},     {"notices", SIZE_MAX, true},
+    {"imbalance", 2, false}, {"devices", 4, false},   {"kernel_totals", 5, false},
+    {"counters", 5, false},  {"transfers", 4, false}, {"calls", 4, false},
+    {"errors", 3, false},    {"advice", 3, true},     {"notices", SIZE_MAX, true},
 };
 
 static bool append_shares(struct analysis *analysis, const struct terminal *terminal,
@@ -148,7 +148,8 @@ static bool print_notices(struct analysis *analysis, struct error *error) {
         /* What the user asked for is no warning. */
         bool was_asked =
             strcmp(data[topic].text, "sample") == 0 || strcmp(data[topic].text, "calls_only") == 0;
-        if (data[text].is_known && !was_asked)
+        bool was_said = strcmp(data[topic].text, "no_counters") == 0;
+        if (data[text].is_known && !was_asked && !was_said)
             message_print("%s", data[text].text);
     }
     table_free(table);

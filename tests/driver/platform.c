@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 4, MAX_DEVICES = 4, UNITS = 8 };
+enum { MAX_PLATFORMS = 4, MAX_DEVICES = 4, UNITS = 8, NVIDIA_PCI_BUS = 0x4008 };
 
 static struct object *platforms[MAX_PLATFORMS], *devices[MAX_PLATFORMS][MAX_DEVICES];
 
@@ -88,7 +88,13 @@ ENTRY(cl_int, clGetDeviceInfo, cl_device_id device, QUERY) {
     ENTER();
     REQUIRE(object_is(device, DEVICE), CL_INVALID_DEVICE);
     bool is_part = device->owner->kind == DEVICE;
-    char name[64];
+    char name[64], all_extensions[512], uuid[CL_UUID_SIZE_KHR] = {0};
+    memset(uuid, device->index + 1, sizeof uuid - 1);
+    snprintf(all_extensions, sizeof all_extensions, "%s%s%s", extensions(object_platform(device)),
+             settings.uuid ? " cl_khr_device_uuid" : "",
+             settings.pci == 1   ? " cl_khr_pci_bus_info"
+             : settings.pci == 2 ? " cl_nv_device_attribute_query"
+                                 : "");
     snprintf(name, sizeof name, "Fake device %d%s", device->index / 2,
              settings.hostile ? "\033[2J\r\302\233\377'\"<b>%s%n" : "");
     switch (query) {
@@ -96,7 +102,10 @@ ENTRY(cl_int, clGetDeviceInfo, cl_device_id device, QUERY) {
         ANSWER_TEXT(CL_DEVICE_VENDOR, settings.hostile ? "\033[31mvendor" : "Fake vendor");
         ANSWER_TEXT(CL_DEVICE_VERSION, version());
         ANSWER_TEXT(CL_DRIVER_VERSION, "1.0");
-        ANSWER_TEXT(CL_DEVICE_EXTENSIONS, extensions(object_platform(device)));
+        ANSWER_TEXT(CL_DEVICE_EXTENSIONS, all_extensions);
+        ANSWER_TEXT(CL_DEVICE_UUID_KHR, uuid);
+        ANSWER(CL_DEVICE_PCI_BUS_INFO_KHR, cl_uint, 0, device->index + 1, 0, 0);
+        ANSWER(NVIDIA_PCI_BUS, cl_uint, device->index + 1);
         ANSWER(CL_DEVICE_TYPE, cl_device_type, CL_DEVICE_TYPE_GPU);
         ANSWER(CL_DEVICE_PLATFORM, cl_platform_id, object_platform(device));
         ANSWER(CL_DEVICE_PARENT_DEVICE, cl_device_id, is_part ? device->owner : NULL);

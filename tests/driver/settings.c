@@ -12,10 +12,12 @@ static const struct request {
     int64_t *number;
     const char **text;
 } requests[] = {
-    {"platforms", .number = &settings.platforms},       /* up to 4; the third has no extensions */
-    {"devices", .number = &settings.devices},           /* per platform, up to 4 */
-    {"old", .number = &settings.old},                   /* OpenCL 1.2: newer calls abort */
-    {"discrete", .number = &settings.discrete},         /* own memory, so maps copy */
+    {"platforms", .number = &settings.platforms}, /* up to 4; the third has no extensions */
+    {"devices", .number = &settings.devices},     /* per platform, up to 4 */
+    {"old", .number = &settings.old},             /* OpenCL 1.2: newer calls abort */
+    {"discrete", .number = &settings.discrete},   /* own memory, so maps copy */
+    {"uuid", .number = &settings.uuid},           /* device N has a UUID made of N + 1 */
+    {"pci", .number = &settings.pci}, /* it is on PCI bus N + 1; 2: says so as NVIDIA does */
     {"hostile", .number = &settings.hostile},           /* control codes in names and logs */
     {"reuse", .number = &settings.reuse},               /* the last freed handle comes back first */
     {"timer", .number = &settings.timer},               /* clGetDeviceAndHostTimer works */

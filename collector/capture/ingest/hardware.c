@@ -1,6 +1,7 @@
 #include "capture/ingest/hardware.h"
 
 #include "base/device_type.h"
+#include "capture/ingest/samples.h"
 
 #include <stdlib.h>
 
@@ -62,6 +63,7 @@ static struct device *add_device(struct run *run, const struct parsed_fact *fact
     struct device *device = alloc_zeroed(1, sizeof *device);
     device->id = objects_add_device(run->writer, &row);
     device->parent = parent;
+    device->address = samples_device_address(fact);
     device->is_cpu = type & CL_DEVICE_TYPE_CPU;
     device->shares_host_memory =
         device->is_cpu || item_number(parsed_fact_find(fact, CL_DEVICE_HOST_UNIFIED_MEMORY));

@@ -1,6 +1,7 @@
 /* Platforms, devices, contexts and queues. */
 #pragma once
 
+#include "capture/counters/sample.h"
 #include "capture/ingest/parsed.h"
 #include "capture/ingest/process.h"
 
@@ -9,6 +10,7 @@
 struct device {
     int64_t id;
     const struct device *parent;
+    struct gpu_address address;
     bool is_cpu, shares_host_memory;
     int64_t event_cost_ns; /* what an event adds to an enqueue */
 };

@@ -3,6 +3,7 @@
 #include "base/monotonic.h"
 #include "capture/destination.h"
 #include "capture/ingest/process.h"
+#include "capture/ingest/samples.h"
 #include "capture/ingest/symbols.h"
 
 #include <stdlib.h>
@@ -153,6 +154,17 @@ static bool take_end(struct ingest *ingest, const char *data, size_t size) {
     return ingest->has_end = read_head(&ingest->end, sizeof ingest->end, &data, &size);
 }
 
+static void check_size(struct ingest *ingest, uint64_t ticks) {
+    if (!ingest->run.is_full)
+        run_has_room(&ingest->run, 0, ticks);
+}
+
+static bool take_samples(struct ingest *ingest, const char *data, size_t size) {
+    bool ok = samples_take(&ingest->run, data, size);
+    check_size(ingest, ingest->mark.ticks);
+    return ok;
+}
+
 /* Returns false when there is no more for now. */
 static bool take_block(struct ingest *ingest) {
     static bool (*const takers[])(struct ingest *, const char *, size_t) = {
@@ -162,6 +174,7 @@ static bool take_block(struct ingest *ingest) {
         [SPOOL_NOTICE] = take_notice,
         [SPOOL_PROCESS_END] = take_process_end,
         [SPOOL_END] = take_end,
+        [SPOOL_SAMPLES] = take_samples,
     };
     struct spool_block block;
     const char *data;
@@ -182,11 +195,6 @@ static void take_remnant(struct ingest *ingest) {
     if (!ingest->is_damaged && spool_read_remnant(&ingest->reader, &block, &data) &&
         block.type == SPOOL_RECORDS)
         take_records(ingest, data, block.size);
-}
-
-static void check_size(struct ingest *ingest, uint64_t ticks) {
-    if (!ingest->run.is_full)
-        run_has_room(&ingest->run, 0, ticks);
 }
 
 /* Returns how many records it took. */
@@ -277,6 +285,7 @@ struct writer *ingest_finish(struct ingest *ingest, const struct progress *progr
         run_notice(run, "lost",
                    "The spool is damaged from byte %lld on; all after that is missing.",
                    (long long)ingest->reader.offset);
+    samples_end(run);
     run_end(run, ingest->has_end ? &ingest->end : NULL, ingest->mark.time_ns,
             (int64_t)(ingest->mark.lost_records & (INT64_MAX >> 1)));
     return writer_end_rows(run->writer, error) ? run->writer : NULL;
@@ -302,6 +311,7 @@ void ingest_free(struct ingest *ingest) {
         process_free(*process);
     map_free(&ingest->processes);
     merge_free(&ingest->merge);
+    samples_free(&ingest->run);
     run_free(&ingest->run);
     buffer_free(&ingest->reader.window);
     free(ingest->trace_path);

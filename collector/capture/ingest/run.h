@@ -23,9 +23,10 @@ struct run {
     int64_t last_call_id, last_command_id, last_range_id;
     int64_t last_number[OBJECT_KIND_COUNT]; /* of the kinds that have no table */
     int64_t function_name_ids[API_COUNT], command_name_ids[API_COUNT];
-    struct map platforms;    /* hash of what tells one apart -> its id */
-    struct map devices;      /* likewise -> struct device * */
-    struct map files, sites; /* these belong to sites.c */
+    struct map platforms;         /* hash of what tells one apart -> its id */
+    struct map devices;           /* likewise -> struct device * */
+    struct map files, sites;      /* these belong to sites.c */
+    struct sample_state *samples; /* belongs to samples.c */
     struct buffer scratch;
 
     int64_t held_commands; /* not written yet */
