@@ -8,3 +8,6 @@ target_link_libraries(counters_plan PRIVATE clprof_capture)
 
 add_library(mock_cupti MODULE mock_cupti.c)
 target_include_directories(mock_cupti PRIVATE ${PROJECT_SOURCE_DIR}/collector)
+
+add_executable(counters_pane pane.c)
+target_link_libraries(counters_pane PRIVATE clprof_analysis)

@@ -22,8 +22,8 @@ static const struct launch {
     double groups_per_unit;
     size_t group_size;
 } launches[] = {
-    {"stream_write", BUFFER_BYTES, 16, 8, 256},
-    {"stream_read", BUFFER_BYTES, 16, 8, 256},
+    {"stream_write", BUFFER_BYTES, 32, 8, 256},
+    {"stream_read", BUFFER_BYTES, 32, 8, 256},
     {"l2_resident", 8 << 20, 4000, 8, 256},
     {"l1_resident", 16 << 10, 20000, 8, 256},
     {"stride_2", 0, 60000, 8, 256},

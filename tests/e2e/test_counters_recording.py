@@ -3,9 +3,10 @@
 Sanitizers: asan
 """
 
-import ctypes.util
+import ctypes
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 from support.build import TEST_LIB, clprof, scalar
@@ -104,7 +105,7 @@ def test_a_long_run_is_sampled_less_often(tmp_path, nvidia):
 @pytest.mark.parametrize("sign", ["uuid", "pci=1", "pci=2"])
 def test_each_gpu_is_matched_to_its_device(tmp_path, nvidia, sign):
     driver = nvidia(f"devices=3 {sign}", gpus=2)
-    run = sampled(tmp_path, driver, "device=2 open device=1 open device=0 open sleep=200")
+    run = sampled(tmp_path, driver, "device=0.2 open device=0.1 open device=0.0 open sleep=200")
     peaks = run.query(
         """SELECT d.id, round(max(value)) FROM devices d
            LEFT JOIN counters c ON device_id = d.id AND c.name = 'dram_read' GROUP BY 1"""
@@ -202,8 +203,10 @@ def test_without_counters_it_says_why_and_records_the_rest(
         assert why in text and what_to_do in text
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="NVIDIA's driver is installed")
 def test_without_nvidias_driver_it_says_so(tmp_path):
+    with suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
+        pytest.skip("NVIDIA's driver is installed")
     run = sampled(tmp_path, FAKE, "open launch=3 finish")
     assert_faithful(run)
     assert "only from NVIDIA GPUs, and NVIDIA's driver was not found" in run.stderr
