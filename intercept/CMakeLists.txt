@@ -15,3 +15,6 @@ target_link_options(clprof-intercept PRIVATE LINKER:-z,nodelete LINKER:-Bsymboli
                     LINKER:--as-needed)
 install(TARGETS clprof-intercept LIBRARY DESTINATION ${CLPROF_PRIVATE_DIR} COMPONENT cli)
 install(FILES ${PROJECT_SOURCE_DIR}/share/include/clprof.h DESTINATION include COMPONENT cli)
+
+# Thousands of tiny entry points that only pass their arguments on: slow to instrument, to no end.
+set_source_files_properties(wrappers.c PROPERTIES COMPILE_OPTIONS "-g0;-fno-sanitize=all")

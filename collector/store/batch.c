@@ -20,6 +20,8 @@ bool batch_init(struct batch *batch, struct trace *trace, const char *table, int
                 bool has_blob, struct error *error) {
     *batch =
         (struct batch){.trace = trace, .integer_columns = integer_columns, .has_blob = has_blob};
+    for (size_t i = 0; i < BATCH_ROWS * BATCH_MAX_COLUMNS; i++)
+        batch->bound[i] = UNKNOWN;
     batch->one = prepare_insert(batch, table, 1, error);
     return batch->one != NULL &&
            (batch->many = prepare_insert(batch, table, BATCH_ROWS, error)) != NULL;
@@ -29,11 +31,18 @@ static bool insert(struct batch *batch, sqlite3_stmt *statement, int first_row, 
                    struct error *error) {
     const int64_t *integer = batch->integers + first_row * batch->integer_columns;
     for (int row = first_row, parameter = 1; row < first_row + rows; row++) {
-        for (int column = 0; column < batch->integer_columns; column++, integer++) {
+        for (int column = 0; column < batch->integer_columns; column++, integer++, parameter++) {
+            if (statement == batch->many) {
+                /* Parameters keep their values, and loops bring the same ones round again. */
+                int64_t *bound = &batch->bound[integer - batch->integers];
+                if (*bound == *integer)
+                    continue;
+                *bound = *integer;
+            }
             if (*integer == UNKNOWN)
-                sqlite3_bind_null(statement, parameter++);
+                sqlite3_bind_null(statement, parameter);
             else
-                sqlite3_bind_int64(statement, parameter++, *integer);
+                sqlite3_bind_int64(statement, parameter, *integer);
         }
         if (batch->has_blob) {
             size_t start = row ? batch->blob_ends[row - 1] : 0, end = batch->blob_ends[row];
@@ -50,6 +59,14 @@ bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, s
                struct error *error) {
     memcpy(batch->integers + batch->rows * batch->integer_columns, integers,
            (size_t)batch->integer_columns * sizeof *integers);
+    /* SQLite appends without a search only a row whose id it picks itself: the largest so far + 1.
+     */
+    int64_t *id = batch->integers + batch->rows * batch->integer_columns;
+    if (batch->has_ids && *id > batch->largest_id) {
+        bool is_next = *id == batch->largest_id + 1;
+        batch->largest_id = *id;
+        *id = is_next ? UNKNOWN : *id;
+    }
     buffer_append(&batch->blobs, blob, blob_size);
     batch->blob_ends[batch->rows++] = batch->blobs.size;
     return batch->rows < BATCH_ROWS || batch_flush(batch, error);

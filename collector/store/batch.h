@@ -4,15 +4,21 @@
 #include "base/buffer.h"
 #include "store/trace.h"
 
-enum { BATCH_ROWS = 64, BATCH_MAX_COLUMNS = 20 };
+/* So many rows hold a whole number of turns of most short loops. */
+enum { BATCH_ROWS = 60, BATCH_MAX_COLUMNS = 20 };
 
 struct batch {
     struct trace *trace;
     sqlite3_stmt *many, *one;
     int integer_columns;
     bool has_blob; /* one more column, after the integers */
+    /* The caller may set this if the first column is the rowid, and only the batch adds rows. */
+    bool has_ids;
+    int64_t largest_id;
     int rows;
+
     int64_t integers[BATCH_ROWS * BATCH_MAX_COLUMNS];
+    int64_t bound[BATCH_ROWS * BATCH_MAX_COLUMNS]; /* to `many` */
     size_t blob_ends[BATCH_ROWS];
     struct buffer blobs;
 };

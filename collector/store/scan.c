@@ -1,6 +1,7 @@
 #include "store/scan.h"
 
 #include "base/alloc.h"
+#include "store/row_taker.h"
 
 #include <stdlib.h>
 
@@ -13,22 +14,22 @@ struct scan {
     void *context;
 };
 
-bool scan_read_call(sqlite3_stmt *statement, struct call_row *call) {
-    int64_t depth = sqlite3_column_int64(statement, 7);
+static bool take_call(sqlite3_value **columns, struct call_row *call) {
+    int64_t depth = sqlite3_value_int64(columns[7]);
     *call = (struct call_row){
-        .id = sqlite3_column_int64(statement, 0),
-        .thread_id = sqlite3_column_int64(statement, 1),
-        .name_id = sqlite3_column_int64(statement, 2),
-        .start_ns = trace_column_integer(statement, 3),
-        .duration_ns = trace_column_integer(statement, 4),
-        .result = trace_column_integer(statement, 5),
-        .count = trace_column_integer(statement, 6),
+        .id = sqlite3_value_int64(columns[0]),
+        .thread_id = sqlite3_value_int64(columns[1]),
+        .name_id = sqlite3_value_int64(columns[2]),
+        .start_ns = row_taker_integer(columns[3]),
+        .duration_ns = row_taker_integer(columns[4]),
+        .result = row_taker_integer(columns[5]),
+        .count = row_taker_integer(columns[6]),
         .depth = (int)(depth & 0xff),
-        .waits = sqlite3_column_int64(statement, 8) != 0,
-        .arguments = sqlite3_column_blob(statement, 9),
-        .site_id = sqlite3_column_int64(statement, 10),
+        .waits = sqlite3_value_int64(columns[8]) != 0,
+        .arguments = sqlite3_value_blob(columns[9]),
+        .site_id = sqlite3_value_int64(columns[10]),
     };
-    call->arguments_size = (size_t)sqlite3_column_bytes(statement, 9);
+    call->arguments_size = (size_t)sqlite3_value_bytes(columns[9]);
     return call->start_ns >= 0 && (call->duration_ns >= 0 || call->duration_ns == UNKNOWN) &&
            call->count >= 1 && depth == call->depth;
 }
@@ -37,61 +38,86 @@ static int64_t time_before(int64_t start_ns, int64_t before_ns) {
     return before_ns >= 0 && before_ns <= start_ns ? start_ns - before_ns : UNKNOWN;
 }
 
-static int64_t size_at(sqlite3_stmt *statement, int column) {
-    int64_t bytes = trace_column_integer(statement, column);
+static int64_t size_of(sqlite3_value *value) {
+    int64_t bytes = row_taker_integer(value);
     return bytes < 0 ? UNKNOWN : bytes;
 }
 
-bool scan_read_command(sqlite3_stmt *statement, struct command_row *command) {
-    uint64_t kind = (uint64_t)sqlite3_column_int64(statement, 3);
-    uint64_t timing = (uint64_t)sqlite3_column_int64(statement, 5);
-    uint64_t direction = (uint64_t)sqlite3_column_int64(statement, 14);
-    uint64_t host_memory = (uint64_t)sqlite3_column_int64(statement, 15);
+bool scan_take_command(sqlite3_value **columns, struct command_row *command) {
+    uint64_t kind = (uint64_t)sqlite3_value_int64(columns[3]);
+    uint64_t timing = (uint64_t)sqlite3_value_int64(columns[5]);
+    uint64_t direction = (uint64_t)sqlite3_value_int64(columns[14]);
+    uint64_t host_memory = (uint64_t)sqlite3_value_int64(columns[15]);
     if (kind >= KIND_COUNT || timing >= TIMING_COUNT || direction >= DIRECTION_COUNT ||
         host_memory >= HOST_MEMORY_COUNT)
         return false;
     *command = (struct command_row){
-        .id = sqlite3_column_int64(statement, 0),
-        .call_id = sqlite3_column_int64(statement, 1),
-        .queue_id = sqlite3_column_int64(statement, 2),
+        .id = sqlite3_value_int64(columns[0]),
+        .call_id = sqlite3_value_int64(columns[1]),
+        .queue_id = sqlite3_value_int64(columns[2]),
         .kind = (enum command_kind)kind,
-        .name_id = sqlite3_column_int64(statement, 4),
+        .name_id = sqlite3_value_int64(columns[4]),
         .timing = (enum timing)timing,
         .queued_ns = UNKNOWN,
         .submit_ns = UNKNOWN,
         .start_ns = UNKNOWN,
         .end_ns = UNKNOWN,
         .duration_ns = UNKNOWN,
-        .shape_id = sqlite3_column_int64(statement, 11),
-        .bytes = size_at(statement, 12),
-        .moved_bytes = size_at(statement, 13),
+        .shape_id = sqlite3_value_int64(columns[11]),
+        .bytes = size_of(columns[12]),
+        .moved_bytes = size_of(columns[13]),
         .direction = (enum direction)direction,
         .host_memory = (enum host_memory)host_memory,
-        .memory_id = sqlite3_column_int64(statement, 16),
-        .source_device_id = sqlite3_column_int64(statement, 17),
+        .memory_id = sqlite3_value_int64(columns[16]),
+        .source_device_id = sqlite3_value_int64(columns[17]),
     };
     if (timing != TIMING_OK)
         return true;
-    command->start_ns = trace_column_integer(statement, 6);
-    command->duration_ns = trace_column_integer(statement, 7);
-    int64_t drift_ns = trace_column_integer(statement, 8);
+    command->start_ns = row_taker_integer(columns[6]);
+    command->duration_ns = row_taker_integer(columns[7]);
+    int64_t drift_ns = row_taker_integer(columns[8]);
     if (command->start_ns < 0 || command->duration_ns < 0 || drift_ns < -command->duration_ns)
         return false;
     command->end_ns = command->start_ns + command->duration_ns + drift_ns;
-    command->queued_ns = time_before(command->start_ns, trace_column_integer(statement, 9));
-    command->submit_ns = time_before(command->start_ns, trace_column_integer(statement, 10));
+    command->queued_ns = time_before(command->start_ns, row_taker_integer(columns[9]));
+    command->submit_ns = time_before(command->start_ns, row_taker_integer(columns[10]));
     return true;
 }
 
-static bool visit_row(const struct scan *scan, sqlite3_stmt *rows, struct error *error) {
+enum { CALL_COLUMN_COUNT = 11, COMMAND_COLUMN_COUNT = 18 };
+
+/* A connection has no mutex, so these are as good as SQLite's protected values. */
+static sqlite3_value **columns_of(sqlite3_stmt *statement, sqlite3_value **columns, int count) {
+    for (int i = 0; i < count; i++)
+        columns[i] = sqlite3_column_value(statement, i);
+    return columns;
+}
+
+bool scan_read_call(sqlite3_stmt *statement, struct call_row *call) {
+    sqlite3_value *columns[CALL_COLUMN_COUNT];
+    return take_call(columns_of(statement, columns, CALL_COLUMN_COUNT), call);
+}
+
+bool scan_read_command(sqlite3_stmt *statement, struct command_row *command) {
+    sqlite3_value *columns[COMMAND_COLUMN_COUNT];
+    return scan_take_command(columns_of(statement, columns, COMMAND_COLUMN_COUNT), command);
+}
+
+bool scan_refuse_row(struct trace *trace, const char *table, int64_t id, struct error *error) {
+    return error_set(error, "%s is corrupt: %s %lld has impossible values", trace_path(trace),
+                     table, (long long)id);
+}
+
+static bool visit_row(void *context, sqlite3_value **columns, struct error *error) {
+    const struct scan *scan = context;
     struct call_row call;
     struct command_row command;
-    if (scan->visit_call && scan_read_call(rows, &call))
+    if (scan->visit_call && take_call(columns, &call))
         return scan->visit_call(scan->context, &call, error);
-    if (scan->visit_command && scan_read_command(rows, &command))
+    if (scan->visit_command && scan_take_command(columns, &command))
         return scan->visit_command(scan->context, &command, error);
-    return error_set(error, "%s is corrupt: %s %lld has impossible values", trace_path(scan->trace),
-                     scan->visit_call ? "call" : "command", sqlite3_column_int64(rows, 0));
+    return scan_refuse_row(scan->trace, scan->visit_call ? "call" : "command",
+                           sqlite3_value_int64(columns[0]), error);
 }
 
 static bool visit_ids(const struct scan *scan, sqlite3_stmt *rows, int64_t first_id,
@@ -100,10 +126,7 @@ static bool visit_ids(const struct scan *scan, sqlite3_stmt *rows, int64_t first
     sqlite3_bind_int64(rows, 2, last_id);
     sqlite3_bind_int64(rows, 3, range.from_ns);
     sqlite3_bind_int64(rows, 4, range.to_ns);
-    while (sqlite3_step(rows) == SQLITE_ROW)
-        if (!visit_row(scan, rows, error))
-            return false;
-    return sqlite3_reset(rows) == SQLITE_OK || trace_fail(scan->trace, error);
+    return row_taker_run(scan->trace, rows, visit_row, (void *)scan, error);
 }
 
 static bool scan_range(const struct scan *scan, struct time_range range, atomic_size_t *next_block,
@@ -144,13 +167,24 @@ static bool scan_one(const struct scan *scan, int64_t id, struct error *error) {
     "SELECT id FROM " table " WHERE end_ns >= ?1 AND start_ns <= ?2 ORDER BY id"
 #define IS_WHOLE_RUN "(?3 = 0 AND ?4 = 9223372036854775807)"
 
+// clang-format off
+static const char calls_sql[] =
+    "SELECT 1 FROM call c WHERE id BETWEEN ?1 AND ?2 AND CASE WHEN " IS_WHOLE_RUN " OR "
+    "(start_ns <= ?4 AND (duration_ns IS NULL OR start_ns + duration_ns >= ?3)) "
+    "THEN " TAKE_ROW(CALL_COLUMNS) " END ORDER BY id";
+
+static const char commands_sql[] =
+    "SELECT 1 FROM command c WHERE id BETWEEN ?1 AND ?2 AND CASE WHEN " IS_WHOLE_RUN " OR "
+    "CASE timing WHEN 0 THEN start_ns <= ?4 AND start_ns + duration_ns + drift_ns >= ?3 "
+    "ELSE (SELECT start_ns FROM call WHERE call.id = c.call_id) BETWEEN ?3 AND ?4 END "
+    "THEN " TAKE_ROW(COMMAND_COLUMNS) " END ORDER BY id";
+// clang-format on
+
 static struct scan call_scan(struct trace *trace, call_visitor *visit, void *context) {
     return (struct scan){
         .trace = trace,
         .blocks_sql = BLOCKS_SQL("call_block"),
-        .rows_sql = "SELECT " CALL_COLUMNS " FROM call c WHERE id BETWEEN ?1 AND ?2 AND "
-                    "(" IS_WHOLE_RUN " OR (start_ns <= ?4 AND "
-                    "(duration_ns IS NULL OR start_ns + duration_ns >= ?3))) ORDER BY id",
+        .rows_sql = calls_sql,
         .visit_call = visit,
         .context = context,
     };
@@ -160,11 +194,7 @@ static struct scan command_scan(struct trace *trace, command_visitor *visit, voi
     return (struct scan){
         .trace = trace,
         .blocks_sql = BLOCKS_SQL("command_block"),
-        .rows_sql = "SELECT " COMMAND_COLUMNS " FROM command c WHERE id BETWEEN ?1 AND ?2 AND "
-                    "(" IS_WHOLE_RUN " OR CASE timing WHEN 0 "
-                    "THEN start_ns <= ?4 AND start_ns + duration_ns + drift_ns >= ?3 "
-                    "ELSE (SELECT start_ns FROM call WHERE call.id = c.call_id) BETWEEN ?3 AND ?4 "
-                    "END) ORDER BY id",
+        .rows_sql = commands_sql,
         .visit_command = visit,
         .context = context,
     };

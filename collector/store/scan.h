@@ -61,3 +61,9 @@ bool scan_read_call(sqlite3_stmt *statement, struct call_row *call);
     "c.drift_ns, c.queued_before_ns, c.submit_before_ns, c.shape_id, c.bytes, c.moved_bytes, "     \
     "c.direction, c.host_memory, c.memory_id, c.source_device_id"
 bool scan_read_command(sqlite3_stmt *statement, struct command_row *command);
+
+/* The same for a row_taker. */
+bool scan_take_command(sqlite3_value **columns, struct command_row *command);
+
+/* Sets the error for a row that makes no sense. Returns false. */
+bool scan_refuse_row(struct trace *trace, const char *table, int64_t id, struct error *error);

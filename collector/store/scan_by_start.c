@@ -26,8 +26,7 @@ static bool visit_stretch(struct trace *trace, sqlite3_stmt *rows, int64_t from_
     while (sqlite3_step(rows) == SQLITE_ROW) {
         struct call_row call;
         if (!scan_read_call(rows, &call))
-            return error_set(error, "%s is corrupt: call %lld has impossible values",
-                             trace_path(trace), (long long)call.id);
+            return scan_refuse_row(trace, "call", call.id, error);
         if (!visit(context, &call, error))
             return false;
     }

@@ -1,6 +1,7 @@
 #include "store/trace.h"
 
 #include "base/alloc.h"
+#include "store/row_taker.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,6 +35,8 @@ static struct trace *connect_to(const char *path, int flags, struct error *error
     sqlite3_db_config(trace->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(trace->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_drop_modules(trace->database, NULL);
+    row_taker_install(trace->database);
+
     return trace;
 }
 
@@ -190,11 +193,7 @@ bool trace_finalize(struct trace *trace, sqlite3_stmt *statement, struct error *
 }
 
 int64_t trace_column_integer(sqlite3_stmt *statement, int column) {
-    const int64_t limit = INT64_C(1) << 60;
-    int64_t value = sqlite3_column_int64(statement, column);
-    if (value == 0)
-        return sqlite3_column_type(statement, column) == SQLITE_NULL ? UNKNOWN : 0;
-    return value > limit || value < -limit ? UNKNOWN : value;
+    return row_taker_integer(sqlite3_column_value(statement, column));
 }
 
 /* A statement that stands on the key's row, or NULL. */

@@ -86,6 +86,7 @@ struct writer *writer_create(const char *path, struct error *error) {
         !batch_init(&writer->calls, trace, "call", 10, true, &writer->error) ||
         !batch_init(&writer->commands, trace, "command", 18, false, &writer->error) ||
         !batch_init(&writer->dependencies, trace, "dependency", 3, false, &writer->error);
+    writer->calls.has_ids = writer->commands.has_ids = true;
     writer_set_text(writer, "state", "recording");
     /* Without the log a commit must wait for readers, and a report can take a while. */
     enum { READER_TIMEOUT_MS = 60000 };

@@ -33,7 +33,7 @@ class Row:
 
 ROWS = {
     "api": Row("api", 3_000_000, "bare wrapper"),
-    "api-8": Row("api", 1_000_000, "plain", threads=8),
+    "api-8": Row("api", 1_000_000, "one thread", threads=8),
     "launch": Row("launch", 50_000, "self-timed"),
     "sync": Row("sync", 20_000, "self-timed"),
     "launch-4": Row("launch", 4_000, "self-timed", threads=4),
@@ -101,6 +101,9 @@ def variants(row, cliloader):
         )
     if row.floor == "self-timed":
         found[row.floor] = lambda: run_load(row, suffix="-timed")
+        if row.floor == "one thread":
+        found["plain, one"] = lambda: run_load(Row(row.mode, row.count, ""))
+        found[row.floor] = lambda: run_recorded(Row(row.mode, row.count, ""))
     found["clprof"] = lambda: run_recorded(row)
     if cliloader and not row.options:
         # It is slow enough on calls that a tenth as many tell the same.
@@ -117,7 +120,7 @@ def spread(name, values):
 def compare(name, arguments):
     row = ROWS[name]
     runs = variants(row, arguments.cliloader)
-    device = runs["plain"]().device  # also fills the driver's cache
+        device = runs["plain"]().device  # also fills the driver's cache
     times = {variant: [] for variant in runs}
     for _ in range(arguments.rounds):
         for variant, run in runs.items():
@@ -147,7 +150,7 @@ def measure_start(arguments):
 
 def measure_scale(_):
     rows = [Row("launch", count, "") for count in (2_500_000, 25_000_000)]
-    rows += [Row("api", 100_000_000, ""), Row("flood", 2_500_000, ""), Row("threads", 10_000, "")]
+    rows += [Row("flood", 2_500_000, ""), Row("threads", 10_000, "")]
     print(
         "scale             calls  total s  rows/CPU s  collector MB  added MB  trace MB  report s"
     )
