@@ -28,11 +28,21 @@ clprof_layer(analysis clprof_store clprof_calibration
 find_package(ZLIB REQUIRED)
 clprof_layer(export clprof_analysis ZLIB::ZLIB)
 
+# All but main, so that clprof-manual reads the very tables that clprof runs from.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(clprof ${cli_sources})
-target_compile_definitions(clprof PRIVATE CLPROF_VERSION="${PROJECT_VERSION}"
-                                          CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
-target_link_libraries(clprof PRIVATE clprof_capture clprof_export clprof_analysis)
+list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c)
+add_library(cli STATIC ${cli_sources})
+target_compile_definitions(cli PUBLIC CLPROF_VERSION="${PROJECT_VERSION}"
+                                      CLPROF_PRIVATE_DIR="${CLPROF_PRIVATE_DIR}")
+target_link_libraries(cli PUBLIC clprof_capture clprof_export clprof_analysis)
+
+file(GLOB manual_sources CONFIGURE_DEPENDS cli/manual/*.c)
+add_executable(clprof-manual ${manual_sources})
+target_link_libraries(clprof-manual PRIVATE cli)
+set_target_properties(clprof-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(clprof cli/main.c)
+target_link_libraries(clprof PRIVATE cli)
 add_dependencies(clprof clprof-intercept)
 install(TARGETS clprof RUNTIME DESTINATION bin COMPONENT cli)
 

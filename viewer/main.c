@@ -3,8 +3,19 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-        g_printerr("Usage: clprof-viewer [TRACE]\n'clprof view --help' says more.\n");
+    static const char usage[] = "Usage: clprof-viewer [TRACE]\nShow a trace in a window.\n\n"
+                                "Example: clprof-viewer app.clprof\n";
+    const char *word = argc == 2 ? argv[1] : "";
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h")) {
+        g_print("%s", usage);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(word, "--version")) {
+        g_print("clprof-viewer " CLPROF_VERSION "\n");
+        return EXIT_SUCCESS;
+    }
+    if (argc > 2 || word[0] == '-') {
+        g_printerr("%s", usage);
         return 2;
     }
     if (!gtk_init_check()) {

@@ -124,6 +124,12 @@ static int run(const struct invocation *invocation) {
     return EXIT_SUCCESS;
 }
 
+static const char *architecture_choice(size_t index) {
+    size_t count;
+    const struct architecture *gpus = architecture_list(&count);
+    return index < count ? gpus[index].name : NULL;
+}
+
 const struct command occupancy_command = {
     .name = "occupancy",
     .operands = "",
@@ -131,7 +137,8 @@ const struct command occupancy_command = {
     .example = "clprof occupancy --arch sm_90 --local-size 256 --registers 102",
     .options =
         {
-            [ARCH] = {"arch", 0, "ARCH", "sm_90, gfx1100, gen9, xe-lp, ... (required)", false},
+            [ARCH] = {"arch", 0, "ARCH", "sm_90, gfx1100, gen9, xe-lp, ... (required)", false,
+                      architecture_choice},
             [LOCAL_SIZE] = {"local-size", 0, "N", "work-items in a group (required)", false},
             [REGISTERS] = {"registers", 0, "N", "per work-item; on Intel 128 or 256", false},
             [LOCAL_MEM] = {"local-mem", 0, "BYTES", "local memory per group; 0 unless given",

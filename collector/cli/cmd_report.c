@@ -189,6 +189,14 @@ static int run(const struct invocation *invocation) {
     return status;
 }
 
+static const char *section_choice(size_t index) {
+    return sections[index] ? sections[index]->name : NULL;
+}
+
+static const char *format_choice(size_t index) {
+    return index < COUNT_OF(formats) ? formats[index].name : NULL;
+}
+
 const struct command report_command = {
     .name = "report",
     .operands = "[TRACE]",
@@ -198,11 +206,13 @@ const struct command report_command = {
         {
             [OPTION_SECTION] = {.name = "section",
                                 .value = "NAME",
+                                .choice = section_choice,
                                 .help =
                                     "summary, ranks, advice, ranges, kernels, transfers, calls, "
                                     "queues, memory, builds, errors"},
             [OPTION_FORMAT] = {.name = "format",
                                .value = "FORMAT",
+                               .choice = format_choice,
                                .help = "text, json, or csv for one section"},
             [OPTION_KERNEL] = {.name = "kernel",
                                .value = "GLOB",

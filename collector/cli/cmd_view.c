@@ -27,9 +27,9 @@ static int run(const struct invocation *invocation) {
         error_set_errno(&error, "cannot start %s", viewer);
         message_fail(&error);
     } else {
-        message_print("the viewer is not installed. It needs GTK 4.8 and libadwaita 1.2: install "
-                      "them (on Debian, libgtk-4-dev and libadwaita-1-dev) and build clprof again. "
-                      "'clprof report' and 'clprof export' work without it.");
+        message_print("the viewer is not installed. Install the package clprof-viewer, or build "
+                      "clprof again with GTK 4.8 and libadwaita 1.2 (on Debian, libgtk-4-dev and "
+                      "libadwaita-1-dev). 'clprof report' and 'clprof export' work without it.");
     }
     free(viewer);
     free(path);

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "cli/message.h"
+#include "cli/suggestion.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -11,30 +12,35 @@
 
 enum { FIRST_LONG_OPTION = 256, EXIT_CANNOT_RUN = 125 };
 
-static int option_count(const struct command *command) {
+const struct command_option command_help_option = {"help", 'h', .help = "show this help"};
+
+int command_option_count(const struct command *command) {
     int count = 0;
     while (count < COMMAND_MAX_OPTIONS && command->options[count].name)
         count++;
     return count;
 }
 
+static void print_option(const struct command_option *option) {
+    struct buffer form = {0};
+    if (option->letter)
+        buffer_format(&form, "-%c, --%s", option->letter, option->name);
+    else
+        buffer_format(&form, "    --%s", option->name);
+    if (option->value)
+        buffer_format(&form, option->value_is_optional ? "[=%s]" : " %s", option->value);
+    printf("  %-26s %s\n", buffer_text(&form), option->help);
+    buffer_free(&form);
+}
+
 static void print_help(const struct command *command) {
     printf("Usage: clprof %s%s%s%s\n%s.\n\n", command->name,
-           option_count(command) ? " [OPTION...]" : "", *command->operands ? " " : "",
+           command_option_count(command) ? " [OPTION...]" : "", *command->operands ? " " : "",
            command->operands, command->summary);
-    for (int i = 0; i < option_count(command); i++) {
-        const struct command_option *option = &command->options[i];
-        struct buffer form = {0};
-        if (option->letter)
-            buffer_format(&form, "-%c, --%s", option->letter, option->name);
-        else
-            buffer_format(&form, "    --%s", option->name);
-        if (option->value)
-            buffer_format(&form, option->value_is_optional ? "[=%s]" : " %s", option->value);
-        printf("  %-26s %s\n", buffer_text(&form), option->help);
-        buffer_free(&form);
-    }
-    printf("  %-26s %s\n\nExample: %s\n", "-h, --help", "show this help", command->example);
+    for (int i = 0; i < command_option_count(command); i++)
+        print_option(&command->options[i]);
+    print_option(&command_help_option);
+    printf("\nExample: %s\n", command->example);
 }
 
 int command_misuse(const struct invocation *invocation, const char *format, ...) {
@@ -48,6 +54,17 @@ int command_misuse(const struct invocation *invocation, const char *format, ...)
     return invocation->command->runs_a_program ? EXIT_CANNOT_RUN : EXIT_MISUSE;
 }
 
+static int refuse_option(const struct invocation *invocation, const char *word) {
+    struct suggestion suggestion = {.word = word + 2, .length = strcspn(word + 2, "=")};
+    for (int i = 0; i < command_option_count(invocation->command); i++)
+        suggestion_offer(&suggestion, invocation->command->options[i].name);
+    suggestion_offer(&suggestion, "help");
+    if (!suggestion.name)
+        return command_misuse(invocation, "unknown option %s", word);
+    return command_misuse(invocation, "unknown option %s; did you mean --%s?", word,
+                          suggestion.name);
+}
+
 static int code_of(const struct command *command, int index) {
     return command->options[index].letter ? command->options[index].letter
                                           : FIRST_LONG_OPTION + index;
@@ -57,7 +74,7 @@ int command_main(const struct command *command, int argc, char **argv) {
     struct invocation invocation = {.command = command};
     struct option options[COMMAND_MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     char letters[COMMAND_MAX_OPTIONS * 2 + 4] = "+:h";
-    int count = option_count(command);
+    int count = command_option_count(command);
     for (int i = 0, length = 3; i < count; i++) {
         const struct command_option *option = &command->options[i];
         int has_value = !option->value              ? no_argument
@@ -80,8 +97,8 @@ int command_main(const struct command *command, int argc, char **argv) {
         if (code == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
             return command_misuse(&invocation, "unknown option -%c", optopt);
         if (code == '?')
-            return command_misuse(&invocation, optopt ? "%s takes no value" : "unknown option %s",
-                                  argv[optind - 1]);
+            return optopt ? command_misuse(&invocation, "%s takes no value", argv[optind - 1])
+                          : refuse_option(&invocation, argv[optind - 1]);
         for (int i = 0; i < count; i++)
             if (code == code_of(command, i))
                 invocation.values[i] = optarg ? optarg : "";

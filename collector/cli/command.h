@@ -1,16 +1,21 @@
-/* A subcommand, and the parsing of its options. Each is one file cmd_NAME.c, listed in main.c. */
+/* A subcommand, and the parsing of its options. Each is one file cmd_NAME.c, listed in
+ * commands.def. The help, the man pages and the completions are all made from these tables. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { EXIT_MISUSE = 2 };
 
 struct command_option {
-    const char *name;  /* without the dashes */
-    char letter;       /* or 0 */
-    const char *value; /* what the help calls its value, or NULL for a switch */
+    const char *name; /* without the dashes */
+    char letter;      /* or 0 */
+    /* What the help calls its value, or NULL for a switch. Shells complete "FILE" and "a|b". */
+    const char *value;
     const char *help;
     bool value_is_optional; /* then it must follow an equals sign */
+    /* For values too many to list as "a|b": returns each in turn, then NULL. */
+    const char *(*choice)(size_t index);
 };
 
 enum { COMMAND_MAX_OPTIONS = 16 };
@@ -35,6 +40,11 @@ struct command {
     bool runs_a_program;
     int (*run)(const struct invocation *invocation); /* returns the exit status */
 };
+
+/* Every command has this one, besides those of its table. */
+extern const struct command_option command_help_option;
+
+int command_option_count(const struct command *command);
 
 /* Parses the words after the command's name, which is argv[0], and runs it or prints its help. */
 int command_main(const struct command *command, int argc, char **argv);
