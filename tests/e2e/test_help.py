@@ -1,0 +1,82 @@
+"""The help, the man pages, and the answers to a mistyped word."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+from support.build import BUILD, SOURCE, cache_value, clprof
+from support.manual import COMMANDS, options_of, require
+
+PAGES = BUILD / "share/man/man1"
+
+
+def page_text(name):
+    require("mandoc")
+    text = subprocess.check_output(["mandoc", "-Tutf8", "-Owidth=999", PAGES / name], text=True)
+    return re.sub(".\b", "", text)
+
+
+def test_the_version_is_the_projects():
+    assert clprof("--version").stdout == f"clprof {cache_value('CMAKE_PROJECT_VERSION')}\n"
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_has_help_and_a_page_with_the_same_example_and_options(command):
+    assert re.search(rf"^  {command} +[A-Z]", clprof("--help").stdout, re.M)
+    text = clprof(command, "--help").stdout
+    assert clprof("help", command).stdout == clprof(command, "-h").stdout == text
+    [example] = re.findall(rf"^Example: (.*clprof {command}\b.*)", text, re.M)
+    words = shlex.split(example.partition(f"clprof {command}")[2].partition("|")[0])
+    assert {word.partition("=")[0] for word in words if re.match("--.", word)} <= set(
+        options_of(command)
+    )
+    page = page_text(f"clprof-{command}.1")
+    assert example in page
+    assert re.findall(r"^ {7}(?:-\w, )?(--[\w-]+)", page.partition("OPTIONS")[2], re.M) == (
+        options_of(command)
+    )
+    assert f"clprof-{command}(1)" in page_text("clprof.1")
+
+
+def test_the_pages_are_well_formed():
+    require("mandoc")
+    result = subprocess.run(
+        ["mandoc", "-Tlint", "-Wwarning", *PAGES.iterdir()], capture_output=True, text=True
+    )
+    # A date would make two builds of one version differ.
+    assert [line for line in result.stdout.splitlines() if "missing date" not in line] == []
+    assert result.stderr == ""
+
+
+def test_the_page_names_every_variable_of_our_own():
+    sources = [path for part in ("collector", "viewer") for path in (SOURCE / part).rglob("*.c")]
+    read = {name for path in sources for name in re.findall(r'"(CLPROF_\w+)"', path.read_text())}
+    assert set(re.findall(r"^ +(CLPROF_\w+)$", page_text("clprof.1"), re.M)) == read
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("rnu", "did you mean 'run'?"),
+        ("veiw", "did you mean 'view'?"),
+        ("Report", "did you mean 'report'?"),
+        ("exprot", "did you mean 'export'?"),
+        ("ocupansy", "did you mean 'occupancy'?"),
+        ("occ", "did you mean 'occupancy'?"),
+        ("version", "did you mean '--version'?"),
+        ("--report", "did you mean 'report'?"),
+        ("help reprot", "did you mean 'report'?"),
+        ("./app", "type 'clprof run ./app'"),
+        ("-o x run", "a command must come before '-o'"),
+        ("foo", "'clprof --help' lists the commands"),
+        pytest.param("x" * 100_000, "unknown command", id="long"),
+        ("report --secton=calls", "did you mean --section?"),
+        ("export --nocalls", "did you mean --no-calls?"),
+        ("report --verbose", "unknown option --verbose\n"),
+    ],
+)
+def test_a_mistyped_word_gets_a_hint(words, hint):
+    result = clprof(*words.split(), status=2)
+    assert hint in result.stderr
+    assert result.stdout == ""
