@@ -61,7 +61,7 @@ class Shell:
     def complete(self, typed):
         """The words of the line after a Tab, without their quoting."""
         os.write(self.terminal, f"clprof {typed}\t\x01note \r".encode())
-        screen, deadline = b"", time.monotonic() + 120
+        screen, deadline = b"", time.monotonic() + 60
         while not (line := self.notes.readline()):
             assert time.monotonic() < deadline, screen
             if select.select([self.terminal], [], [], 0.01)[0]:

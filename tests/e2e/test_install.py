@@ -93,6 +93,9 @@ def test_the_tarball_works_wherever_it_is_moved(tmp_path):
     output_of("tar", "xf", tarball, cwd=tmp_path)
     moved = (tmp_path / tarball.name.removesuffix(".tar.gz")).rename(tmp_path / "moved here")
     record(moved, tmp_path)
+    assert not [path for path in moved.rglob("*") if not path.stat().st_mode & 0o004]
+    if (BUILD / "bin/clprof-viewer").exists():
+        assert "Exec=clprof-viewer %f" in (moved / ENTRY).read_text()
     loaded = re.findall(r"lib([\w-]+)\.so\S* => (.*) \(", output_of("ldd", moved / "bin/clprof"))
     from_system = {name for name, path in loaded if not path.startswith(str(moved))}
     assert "c" in from_system
@@ -145,7 +148,9 @@ def test_the_desktop_files_are_valid(prefix):
     )
     # The project has no licence and no home page to give.
     tags = set(re.findall(r"^[EW]: \S+ ([\w-]+)", findings, re.M))
-    assert {"metadata-license-missing"} <= tags <= {"metadata-license-missing", "url-homepage-missing"}
+    assert (
+        {"metadata-license-missing"} <= tags <= {"metadata-license-missing", "url-homepage-missing"}
+    )
 
 
 @needs_viewer
