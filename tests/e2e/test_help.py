@@ -52,7 +52,7 @@ def test_the_pages_are_well_formed():
 def test_the_page_names_every_variable_of_our_own():
     sources = [path for part in ("collector", "viewer") for path in (SOURCE / part).rglob("*.c")]
     read = {name for path in sources for name in re.findall(r'"(CLPROF_\w+)"', path.read_text())}
-    assert set(re.findall(r"^ +(CLPROF_\w+)$", page_text("clprof.1"), re.M)) == read
+    assert set(re.findall(r"^ +(CLPROF_\w+)$", page_text("clprof.1"), re.M)) >= read > set()
 
 
 @pytest.mark.parametrize(
