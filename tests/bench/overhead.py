@@ -101,7 +101,7 @@ def variants(row, cliloader):
         )
     if row.floor == "self-timed":
         found[row.floor] = lambda: run_load(row, suffix="-timed")
-        if row.floor == "one thread":
+    if row.floor == "one thread":
         found["plain, one"] = lambda: run_load(Row(row.mode, row.count, ""))
         found[row.floor] = lambda: run_recorded(Row(row.mode, row.count, ""))
     found["clprof"] = lambda: run_recorded(row)
@@ -120,7 +120,7 @@ def spread(name, values):
 def compare(name, arguments):
     row = ROWS[name]
     runs = variants(row, arguments.cliloader)
-        device = runs["plain"]().device  # also fills the driver's cache
+    device = runs["plain"]().device  # also fills the driver's cache
     times = {variant: [] for variant in runs}
     for _ in range(arguments.rounds):
         for variant, run in runs.items():

@@ -120,7 +120,7 @@ TEST(a_step_of_the_clock_spoils_only_the_commands_that_span_it) {
 }
 
 static struct clock_sample map_one(struct stamps device) {
-    struct clock_sample sample = {device, 1000, 3000, 900000, 1, false, {0}};
+    struct clock_sample sample = {device, 1000, 3000, 900000, 1, false, false, {0}};
     struct device_clock *clock = device_clock_create();
     device_clock_map(clock, &sample, 1);
     device_clock_free(clock);
@@ -141,6 +141,33 @@ TEST(a_missing_queued_time_stays_unknown) {
     assert_true(sample.is_real);
     assert_int_equal(sample.host.queued_ns, UNKNOWN);
     assert_int_equal(sample.host.end_ns - sample.host.start_ns, 500);
+}
+
+TEST(a_command_behind_a_user_event_keeps_its_late_stamp) {
+    const int64_t gate_ns = 150000000;
+    struct clock_sample samples[] = {
+        {{EPOCH_NS + 1500, 0, EPOCH_NS + 5000, EPOCH_NS + 9000},
+         1000,
+         3000,
+         12000,
+         1,
+         true,
+         false,
+         {0}},
+        {{EPOCH_NS + gate_ns, 0, EPOCH_NS + gate_ns + 5000, EPOCH_NS + gate_ns + 9000},
+         20000,
+         23000,
+         2 * gate_ns,
+         1,
+         true,
+         false,
+         {0}},
+    };
+    struct device_clock *clock = device_clock_create();
+    device_clock_map(clock, samples, COUNT_OF(samples));
+    assert_in_range(samples[1].host.queued_ns, gate_ns - ERROR_NS, gate_ns + ERROR_NS);
+    assert_int_equal(samples[1].host.end_ns - samples[1].host.queued_ns, 9000);
+    device_clock_free(clock);
 }
 
 TEST(ticks_become_host_time_and_stay_so) {
@@ -172,6 +199,7 @@ int main(void) {
         cmocka_unit_test(a_step_of_the_clock_spoils_only_the_commands_that_span_it),
         cmocka_unit_test(impossible_timestamps_are_not_real),
         cmocka_unit_test(a_missing_queued_time_stays_unknown),
+        cmocka_unit_test(a_command_behind_a_user_event_keeps_its_late_stamp),
         cmocka_unit_test(ticks_become_host_time_and_stay_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -74,7 +74,9 @@ static struct bound bound_at(const struct clock_sample *sample, int64_t at_ns) {
     if (device->queued_ns) {
         int64_t slack_ns = STAMP_SLACK_NS + drift(at_ns, device->queued_ns);
         bound.low_ns = most(bound.low_ns, sample->enqueue_start_ns - device->queued_ns - slack_ns);
-        bound.high_ns = least(bound.high_ns, sample->enqueue_end_ns - device->queued_ns + slack_ns);
+        if (!sample->may_be_stamped_late)
+            bound.high_ns =
+                least(bound.high_ns, sample->enqueue_end_ns - device->queued_ns + slack_ns);
     }
     return bound;
 }
@@ -103,6 +105,16 @@ static bool screen(struct clock_sample *sample) {
 /* A driver that gives every command the same answer has no clock. */
 static bool repeats(const struct stamps *one, const struct stamps *other) {
     return one->end_ns > one->start_ns && memcmp(one, other, sizeof *one) == 0;
+}
+
+static bool is_stamped_late(const struct device_clock *clock, const struct clock_sample *sample) {
+    int64_t queued_ns = sample->device.queued_ns;
+    if (!sample->may_be_stamped_late || !queued_ns || clock->epoch_count == 0)
+        return false;
+
+    struct knot latest = clock->epochs[(clock->epoch_count - 1) % MAX_EPOCHS].latest;
+    return latest.offset_ns - drift(queued_ns, latest.device_ns) >
+           sample->enqueue_end_ns - queued_ns + 3 * STAMP_SLACK_NS;
 }
 
 /* A step forward keeps the times in order, so only one backward needs a new epoch. */
@@ -244,8 +256,10 @@ static void place(struct device_clock *clock, const struct epoch *epoch,
     host->queued_ns = host->submit_ns = UNKNOWN;
     if (device->queued_ns)
         host->queued_ns =
-            most(sample->enqueue_start_ns, least(to_host(epoch, sample, device->queued_ns),
-                                                 least(sample->enqueue_end_ns, host->start_ns)));
+            most(sample->enqueue_start_ns,
+                 least(to_host(epoch, sample, device->queued_ns),
+                       least(sample->may_be_stamped_late ? INT64_MAX : sample->enqueue_end_ns,
+                             host->start_ns)));
     if (device->submit_ns)
         host->submit_ns =
             most(host->queued_ns, least(to_host(epoch, sample, device->submit_ns), host->start_ns));
@@ -263,6 +277,7 @@ void device_clock_map(struct device_clock *clock, struct clock_sample *samples, 
         struct epoch *epoch = NULL;
         if (sample->is_real) {
             const struct stamps *device = &sample->device;
+            sample->may_be_stamped_late = is_stamped_late(clock, sample);
             epoch = choose_epoch(
                 clock, bound_at(sample, device->queued_ns ? device->queued_ns : device->start_ns));
             add_bound(epoch, sample, device->queued_ns);

@@ -16,6 +16,10 @@ struct clock_sample {
     int64_t enqueue_start_ns, enqueue_end_ns, seen_ns; /* on the host's clock */
     int64_t in_order_queue_id;                         /* or 0 */
 
+    /* NVIDIA stamps a command that is held up by a user event only when it can go on. Cleared if
+     * the stamp turns out to be in time. */
+    bool may_be_stamped_late;
+
     /* The results. If the times are real, `host` has start and end, and the other two or UNKNOWN.
      */
     bool is_real;

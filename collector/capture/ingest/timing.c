@@ -114,6 +114,7 @@ bool timing_take(struct process *process, const struct record *record) {
             .enqueue_start_ns = pending->enqueue_start_ns,
             .enqueue_end_ns = pending->enqueue_end_ns,
             .seen_ns = seen_ns,
+            .may_be_stamped_late = run->last_number[OBJECT_USER_EVENT] > 0,
             .in_order_queue_id = pending->is_in_order ? pending->row.queue_id : 0};
         if (batch->samples.count >= BATCH_COMMANDS)
             write_batch(run, batch);
