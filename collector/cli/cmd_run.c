@@ -169,7 +169,7 @@ const struct command run_command = {
             [COUNTERS] = {"counters", 0, "SET",
                           "sample an NVIDIA GPU's counters: overview or cache", true},
             [COUNTER_INTERVAL] = {"counter-interval", 0, "T",
-                                  "sample them this often, not at 200us and slowing"},
+                                  "between samples; by default 200us, and growing"},
         },
     .min_operands = 1,
     .max_operands = INT_MAX,
