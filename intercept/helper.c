@@ -6,17 +6,29 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* A command is first looked at one to two periods after its enqueue. The thread ends when it has
- * been idle for a while, so that it never keeps a process alive. */
+ * been idle for a while, or is the last, so that it never keeps a process alive. */
 enum { PERIOD_NS = 40000000, IDLE_ROUNDS = 50 };
 
 static _Atomic bool is_running, is_exiting, has_exit_handler;
 static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A main thread that has ended stays listed, but has no executable. Opening nothing leaves the
+ * program's descriptors alone. */
+static bool is_last_thread(void) {
+    enum { LINKS_WITH_TWO_THREADS = 4 };
+    struct stat threads;
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && stat("/proc/self/task", &threads) == 0 &&
+           threads.st_nlink == LINKS_WITH_TWO_THREADS;
+}
+
 static void *run(void *unused) {
     prctl(PR_SET_NAME, "clprof");
-    for (int idle_rounds = 0; !is_exiting;) {
+    for (int idle_rounds = 0; !is_exiting && !is_last_thread();) {
         uint64_t round_ticks = session_ticks();
         nanosleep(&(struct timespec){0, PERIOD_NS}, NULL);
         if (harvest_holds_any()) {

@@ -132,6 +132,12 @@ def test_the_process_ends_with_the_last_thread_of_the_program(tmp_path):
     assert record(tmp_path, steps, timeout=20).timings == {"ok": 2}
 
 
+@unsanitized
+def test_a_command_that_never_finishes_does_not_keep_the_process_alive(tmp_path):
+    run = record(tmp_path, "open gate launch thread_exit", timeout=20)
+    assert run.timings == {"unfinished": 1}
+
+
 @on_both("mistakes")
 def test_mistakes_get_the_drivers_own_error(tmp_path, driver):
     run = unnoticed(tmp_path, "open mistakes launch finish", driver)
