@@ -43,7 +43,7 @@ static void describe_memory(struct route *route, cl_mem memory) {
 void describe_handle_list(struct call *call) {
     call_forward(call);
     void *const *handles = (void *const *)call_argument(call, ROLE_OUT_LIST);
-    uint64_t count = call->is_recorded ? call_list_length(call, ROLE_OUT_LIST) : 0;
+    uint64_t count = call->is_recorded && handles ? call_list_length(call, ROLE_OUT_LIST) : 0;
     for (uint64_t i = 0; i < count; i++) {
         if (call->id == API_clGetPlatformIDs)
             describe_platform(call->route, handles[i]);
@@ -80,7 +80,7 @@ void describe_handle_create_kernels(struct call *call) {
     call_forward(call);
     call_complete(call);
     const cl_kernel *kernels = (const cl_kernel *)call_argument(call, ROLE_OUT_LIST);
-    uint64_t count = call->is_recorded ? call_list_length(call, ROLE_OUT_LIST) : 0;
+    uint64_t count = call->is_recorded && kernels ? call_list_length(call, ROLE_OUT_LIST) : 0;
     if (count > 0)
         describe_late_build(call->route, (cl_program)call->arguments[0]);
     for (uint64_t i = 0; i < count; i++)

@@ -94,8 +94,10 @@ void disguise_handle_queue_info(struct call *call) {
     if (twin)
         call->passed[0] = (uintptr_t)twin;
     call_forward(call);
-    if (is_disguised && query == CL_QUEUE_PROPERTIES && call_list_length(call, ROLE_ANSWER) > 0)
-        *(uint8_t *)call_argument(call, ROLE_ANSWER) &= (uint8_t)~profiling;
+    uint8_t *answer = (uint8_t *)call_argument(call, ROLE_ANSWER);
+    if (is_disguised && query == CL_QUEUE_PROPERTIES && answer &&
+        call_list_length(call, ROLE_ANSWER) > 0)
+        *answer &= (uint8_t)~profiling;
     call_complete(call);
     if (twin)
         OWN_CALL(queue->route, clReleaseCommandQueue, twin);

@@ -8,7 +8,7 @@
 /* Zeroed room for an answer and a NUL after it. */
 static void *make_room(struct fact *fact, size_t size) {
     size_t needed = sizeof(struct fact_answer) + record_words_for(size + 1) * 8;
-    if (needed > fact->capacity - fact->size) {
+    if (!fact->data || needed > fact->capacity - fact->size) {
         size_t capacity = fact->size + needed + 1024;
         char *data = realloc(fact->data, capacity);
         if (!data)

@@ -45,7 +45,7 @@ void wait_handle_event_info(struct call *call) {
     uint64_t query = call_argument(call, ROLE_QUERY);
     void *answer = (void *)call_argument(call, ROLE_ANSWER);
     call_forward(call);
-    bool has_answer = call_list_length(call, ROLE_ANSWER) >= sizeof(cl_int);
+    bool has_answer = answer && call_list_length(call, ROLE_ANSWER) >= sizeof(cl_int);
     cl_int number = 0;
     if (has_answer)
         memcpy(&number, answer, sizeof number);

@@ -34,6 +34,7 @@ enum wire_state {
 
 enum { WIRE_HEADER_BYTES = 4096, WIRE_COMMAND_BYTES = 3072 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): every call reads `state`'s cache line
 struct wire_process {
     _Atomic uint32_t state; /* the collector writes it */
     int32_t parent_pid;

@@ -32,5 +32,5 @@ void programs_take_kernel(struct process *process, const struct parsed_fact *fac
 int64_t programs_build_id(const struct process *process, const struct kernel *kernel,
                           const struct device *device);
 
-void programs_free_program(void *program);
+void programs_free_program(void *detail);
 void programs_free_kernel(struct kernel *kernel);
