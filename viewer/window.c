@@ -118,6 +118,9 @@ static void show_notices(ViewerWindow *window) {
         if (g_strcmp0(topic, "recording") != 0 && g_strcmp0(topic, "empty") != 0)
             g_string_append_printf(text, "%s%s", text->len ? "\n" : "", notice);
     }
+    if (document->failure && !table && !document->whole_job)
+        g_string_append_printf(text, "%sThere are no figures: %s", text->len ? "\n" : "",
+                               document->failure);
     gtk_label_set_text(window->notices, text->str);
     gtk_widget_set_visible(window->notice_bar,
                            text->len && g_strcmp0(text->str, window->dismissed_notices) != 0);
@@ -160,6 +163,7 @@ static void show_outline(ViewerWindow *window) {
 static void show_failure(ViewerWindow *window) {
     if (window->document->outline) {
         window_toast(window, window->document->failure);
+        show_notices(window);
         return;
     }
     g_autofree char *markup = g_markup_escape_text(window->document->failure, -1);

@@ -133,8 +133,10 @@ static void finish_outline(struct job *job) {
     if (fresh ? fresh->is_live : old && old->is_live)
         document->refresh_timer =
             g_timeout_add((guint)(rest_us(load, REFRESH_MS) / 1000), refresh, document);
-    if (!has_succeeded(job))
+    if (!fresh) {
+        document_fail(document, &job->error);
         return;
+    }
     document->outline = fresh;
     load->outline = old;
     if (!old || !fresh->is_live ||

@@ -8,13 +8,14 @@
 enum { MAX_STEPS = 1 << 17, MAX_DEVICES = 1024 };
 
 static void append(struct memory_graph *graph, struct memory_step step) {
-    struct memory_step *last =
-        graph->steps.count ? &graph->steps.items[graph->steps.count - 1] : NULL;
-    if (last && step.until_ns - last->time_ns < graph->grain_ns)
-        *last = (struct memory_step){last->time_ns, step.until_ns,
-                                     MAX(last->peak_bytes, step.peak_bytes), step.bytes};
-    else
+    size_t count = graph->steps.count;
+    if (count == 0 || step.until_ns - graph->steps.items[count - 1].time_ns >= graph->grain_ns) {
         *ARRAY_PUSH(graph->steps) = step;
+        return;
+    }
+    struct memory_step *last = &graph->steps.items[count - 1];
+    *last = (struct memory_step){last->time_ns, step.until_ns,
+                                 MAX(last->peak_bytes, step.peak_bytes), step.bytes};
 }
 
 static void thin(struct memory_graph *graph) {

@@ -62,7 +62,7 @@ static void paint_levels(struct frame *frame, const struct level *levels, double
 
 struct unit_text paint_graph(struct frame *frame, const struct row *row, int top) {
     const struct palette *palette = &frame->palette;
-    g_autofree struct level *levels = g_new0(struct level, frame->canvas.width);
+    struct level *levels = g_new0(struct level, frame->canvas.width);
     struct unit_text scale_text = {"100%"};
     double top_value = row->graph.whole;
     rgb color = palette_get(palette, row->graph.color);
@@ -84,5 +84,6 @@ struct unit_text paint_graph(struct frame *frame, const struct row *row, int top
     int scale = frame->canvas.scale;
     paint_levels(frame, levels, top_value, (top + row->height - 1) * scale,
                  (row->height - 6) * scale, color);
+    g_free(levels);
     return scale_text;
 }
