@@ -38,8 +38,9 @@ static bool expand(const char *pattern, struct buffer *out, struct error *error)
 }
 
 static void set_paths(struct destination *destination, const char *trace_path) {
-    *destination = (struct destination){alloc_string(trace_path),
-                                        alloc_format("%s" SPOOL_SUFFIX, trace_path), -1};
+    destination->trace_path = alloc_string(trace_path);
+    destination->spool_path = alloc_format("%s" SPOOL_SUFFIX, trace_path);
+    destination->spool = -1;
 }
 
 /* A file system without locks cannot tell. */

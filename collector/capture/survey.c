@@ -86,7 +86,7 @@ static void survey_here(const char *library, struct survey *survey) {
     if (!survey->has_loader)
         return;
     cl_platform_id platforms[SURVEY_MAX_PLATFORMS];
-    cl_device_id devices[SURVEY_MAX_DEVICES];
+    cl_device_id devices[SURVEY_MAX_DEVICES] = {0};
     cl_uint count = 0;
     CL(clGetPlatformIDs)(SURVEY_MAX_PLATFORMS, platforms, &count);
     survey->has_layers = dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != NULL;
