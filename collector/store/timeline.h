@@ -60,11 +60,11 @@ struct span_summary {
      * metric's value. `weight` is its integral over time, and `peak` its largest value. */
     double weight, peak;
     uint64_t name_bits; /* span_name_bit of every span */
-    uint32_t flags;     /* SPAN_FLAGS of every span */
     struct span longest;
     /* The page with these spans (level 0), or with summaries of the level below. */
     int64_t page_id;
     int level;
+    uint32_t flags; /* SPAN_FLAGS of every span */
 };
 
 static inline int span_class(const struct span *span) {

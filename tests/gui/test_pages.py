@@ -171,9 +171,11 @@ def test_text_from_a_trace_is_never_markup(launch, tmp_path):
     assert "bad\\xff\\xfeutf8" in state.rows
     viewer.keys("alt+2")
     viewer.until(lambda state: "Wall time" in state.texts)
-    viewer.keys("alt+3", *["Down"] * len(HOSTILE_NAMES))
+    viewer.keys("alt+3")
     state = viewer.until(lambda state: markup in column(state, "Kernel"))
     assert not any(ord(letter) < 32 for name in column(state, "Kernel") for letter in name)
+    viewer.keys(*["Down"] * len(HOSTILE_NAMES))
+    viewer.until(lambda state: sum(text.startswith("long_") for text in state.texts) > 1)
 
 
 def test_every_page_fits_a_small_screen_and_names_its_controls(viewer):

@@ -71,13 +71,13 @@ static void refresh(void *context, struct report *report) {
         if (!is_plotted(transfers))
             continue;
         bool is_new;
-        size_t *line = map_insert(&lines, line_key(transfers), &is_new);
-        if (is_new) {
-            *line = chart.series.count;
+        size_t *known = map_insert(&lines, line_key(transfers), &is_new);
+        size_t line = *known = is_new ? chart.series.count : *known;
+        if (line >= chart.series.count) {
             *ARRAY_PUSH(chart.series) = line_for(report->analysis, transfers);
-            chart.series.items[*line].shape = (int)(*line % CHART_SHAPES);
+            chart.series.items[line].shape = (int)(line % CHART_SHAPES);
         }
-        add_point(&chart.series.items[*line], transfers);
+        add_point(&chart.series.items[line], transfers);
     }
     map_free(&lines);
     for (size_t i = 0; i < chart.series.count; i++)

@@ -161,8 +161,9 @@ void paint_timeline(TimelineView *view, GtkSnapshot *snapshot) {
                           .height = gtk_widget_get_height(widget),
                           .over = gtk_snapshot_new()};
     frame.canvas = canvas_new(lanes_width, frame.height, gtk_widget_get_scale_factor(widget));
-    frame.ground_line = g_new(rgb, frame.canvas.width);
-    frame.line = g_new(rgb, frame.canvas.width);
+    rgb *lines = g_new(rgb, 2 * (size_t)frame.canvas.width);
+    frame.ground_line = lines;
+    frame.line = lines + frame.canvas.width;
     rgb rule = palette_grey(&frame.palette, 0.16);
 
     paint_grid(&frame);
@@ -184,7 +185,6 @@ void paint_timeline(TimelineView *view, GtkSnapshot *snapshot) {
     GskRenderNode *over = gtk_snapshot_free_to_node(frame.over);
     gtk_snapshot_append_node(snapshot, over);
     gsk_render_node_unref(over);
-    g_free(frame.ground_line);
-    g_free(frame.line);
+    g_free(lines);
     free(frame.samples.items);
 }
