@@ -10,6 +10,7 @@ import pytest
 from conftest import MS
 from support.build import CLPROF, TEST_BIN, clprof, scalar
 from support.desktop import Desktop, Viewer, missing
+from support.formats import released_trace
 from support.generate import TraceBuilder
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "GDK_BACKEND": "x11"}
@@ -229,3 +230,8 @@ def test_the_shortcuts_window_and_the_dark_style(viewer):
     viewer.until(lambda state: "Dark" not in state.texts)
     viewer.keys("F1")
     viewer.until(lambda state: "Fit the selection or the range" in state.texts)
+
+
+def test_a_trace_in_the_released_format_opens(launch, tmp_path):
+    viewer = launch(released_trace(tmp_path))
+    viewer.until(lambda state: state.timeline and "Queue 1" in state.rows)
