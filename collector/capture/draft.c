@@ -24,6 +24,7 @@ bool draft_may_replace(const struct destination *destination, struct error *erro
     struct stat status;
     if (lstat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
         return true;
+    trace_roll_back(path);
     struct trace *trace = trace_open(path, error);
     if (!trace)
         return error_set(error, "will not overwrite %s: %s; move it away, and recover again", path,

@@ -148,6 +148,10 @@ static int run(const struct invocation *invocation) {
     return status;
 }
 
+static const char *set_choice(size_t index) {
+    return index < COUNTER_SET_COUNT ? counter_sets[index].name : NULL;
+}
+
 const struct command run_command = {
     .name = "run",
     .operands = "[--] PROGRAM [ARG...]",
@@ -167,7 +171,7 @@ const struct command run_command = {
             [DURATION] = {"duration", 0, "T", "record for this long; the program goes on"},
             [MAX_SIZE] = {"max-size", 0, "BYTES", "stop recording at this size, such as 500MiB"},
             [COUNTERS] = {"counters", 0, "SET",
-                          "sample an NVIDIA GPU's counters: overview or cache", true},
+                          "sample an NVIDIA GPU's counters: overview or cache", true, set_choice},
             [COUNTER_INTERVAL] = {"counter-interval", 0, "T",
                                   "between samples; by default 200us, and growing"},
         },

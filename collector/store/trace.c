@@ -123,6 +123,20 @@ struct trace *trace_reopen(struct trace *trace) {
     return other;
 }
 
+void trace_roll_back(const char *path) {
+    struct error ignored;
+    struct stat status;
+    char *journal = alloc_format("%s-journal", path);
+    bool is_cut_off =
+        access(journal, F_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    free(journal);
+    struct trace *trace = is_cut_off ? connect_to(path, SQLITE_OPEN_READWRITE, &ignored) : NULL;
+    /* SQLite plays the journal back at the first read of a connection that may write. */
+    if (trace && check_header(trace, status.st_size, &ignored))
+        trace_execute(trace, "SELECT count(*) FROM setting", &ignored);
+    trace_close(trace);
+}
+
 struct trace *trace_create(const char *path, struct error *error) {
     struct trace *trace = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     if (!trace)

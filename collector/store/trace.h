@@ -23,6 +23,10 @@ struct trace *trace_open(const char *path, struct error *error);
  * when the file has been replaced since. */
 struct trace *trace_reopen(struct trace *trace);
 
+/* Undoes a write that was cut off on a network file system, until when the trace cannot be opened.
+ * Leaves any other file alone. */
+void trace_roll_back(const char *path);
+
 /* Makes an empty trace for writing. `path` must be an empty file or not exist. */
 struct trace *trace_create(const char *path, struct error *error);
 

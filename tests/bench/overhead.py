@@ -4,6 +4,9 @@
 
 Each round runs every variant of a row once, so that a machine's moods touch all alike. It uses the
 first OpenCL platform, and the build that CLPROF_BUILD names (build/check if that is not set).
+cliloader may load another OpenCL loader than the program would, so choose the platform for both:
+OCL_ICD_VENDORS with a folder that holds one .icd file.
+
 """
 
 import argparse
@@ -124,7 +127,9 @@ def compare(name, arguments):
     times = {variant: [] for variant in runs}
     for _ in range(arguments.rounds):
         for variant, run in runs.items():
-            times[variant].append(run().ns_per_operation)
+            result = run()
+            assert result.device == device, f"{variant} ran on {result.device}, not on {device}"
+            times[variant].append(result.ns_per_operation)
     print(f"{name} on {device}: median ns (least to most) and ratio to {row.floor}")
     for variant, values in times.items():
         ratio = statistics.median(values) / statistics.median(times[row.floor])

@@ -160,9 +160,7 @@ static void check_size(struct ingest *ingest, uint64_t ticks) {
 }
 
 static bool take_samples(struct ingest *ingest, const char *data, size_t size) {
-    bool ok = samples_take(&ingest->run, data, size);
-    check_size(ingest, ingest->mark.ticks);
-    return ok;
+    return samples_take(&ingest->run, data, size, ingest->mark.ticks);
 }
 
 /* Returns false when there is no more for now. */

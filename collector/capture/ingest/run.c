@@ -48,10 +48,17 @@ void run_begin(struct run *run, const char *command) {
 
 /* Keeps back room for the commands in hand, and for what is derived from the rows at the end. */
 bool run_has_room(struct run *run, size_t bytes, uint64_t ticks) {
-    enum { COMMAND_BYTES = 80, SHAPE_BYTES = 256, SPARE_BYTES = 96 << 10, SPARE_DIVISOR = 16 };
+    enum {
+        COMMAND_BYTES = 80,
+        SHAPE_BYTES = 256,
+        SAMPLE_BYTES = 64,
+        SPARE_BYTES = 96 << 10,
+        SPARE_DIVISOR = 16
+    };
     int64_t limit = run->start.max_size_bytes;
     int64_t coming = (int64_t)bytes + run->held_commands * COMMAND_BYTES +
-                     run->shape_count * SHAPE_BYTES + SPARE_BYTES;
+                     run->shape_count * SHAPE_BYTES + run->sample_count * SAMPLE_BYTES +
+                     SPARE_BYTES;
     if (limit <= 0 || writer_size_bytes(run->writer) + coming < limit - limit / SPARE_DIVISOR)
         return true;
     int64_t now_ns = host_clock_ns(&run->clock, ticks);

@@ -30,7 +30,7 @@ struct run {
     struct buffer scratch;
 
     int64_t held_commands; /* not written yet */
-    int64_t shape_count, call_count, malformed_records, unavailable_commands;
+    int64_t shape_count, sample_count, call_count, malformed_records, unavailable_commands;
     int64_t stall_ns, own_ns;
 };
 

@@ -8,6 +8,7 @@
 enum {
     /* Samples that meet may seem this far apart, as each is put on the host's clock. */
     JITTER_NS = 10000,
+    SAMPLES_PER_CHECK = 64,       /* of the trace's size */
     LONGEST_ZERO_NS = 1000000000, /* so that a live trace is not far behind */
 };
 
@@ -110,7 +111,7 @@ static void add_sample(struct run *run, int64_t device_id, const struct counter_
     }
 }
 
-bool samples_take(struct run *run, const char *data, size_t size) {
+bool samples_take(struct run *run, const char *data, size_t size, uint64_t ticks) {
     struct gpu_identity gpu;
     struct counter_sample sample;
     if (size < sizeof gpu || (size - sizeof gpu) % sizeof sample != 0)
@@ -127,7 +128,10 @@ bool samples_take(struct run *run, const char *data, size_t size) {
         if ((*device)->parent || !is_same_gpu(&(*device)->address, &gpu.address))
             continue;
         run->samples->has_match = true;
-        for (size_t at = sizeof gpu; at < size; at += sizeof sample) {
+        for (size_t at = sizeof gpu; at < size && !run->is_full; at += sizeof sample) {
+            if (run->sample_count++ % SAMPLES_PER_CHECK == 0 && !run_has_room(run, 0, ticks))
+                break;
+
             memcpy(&sample, data + at, sizeof sample);
             add_sample(run, (*device)->id, &sample);
         }

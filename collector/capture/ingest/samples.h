@@ -10,7 +10,7 @@
 struct gpu_address samples_device_address(const struct parsed_fact *device);
 
 /* Takes a SPOOL_SAMPLES block. False if it is malformed. */
-bool samples_take(struct run *run, const char *data, size_t size);
+bool samples_take(struct run *run, const char *data, size_t size, uint64_t ticks);
 
 /* Writes what it has held back. */
 void samples_end(struct run *run);
