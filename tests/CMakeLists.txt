@@ -41,6 +41,7 @@ function(clprof_pytest folder)
   endforeach()
 endfunction()
 clprof_pytest(e2e)
+set_tests_properties(e2e/test_record_programs PROPERTIES COST 1000) # the longest starts first
 
 # Folders that build programs of their own.
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

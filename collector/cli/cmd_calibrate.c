@@ -152,8 +152,10 @@ const struct command calibrate_command = {
     .example = "clprof calibrate --device 0",
     .options =
         {
-            [DEVICE] = {"device", 0, "N", "only this one, as 'clprof doctor' numbers them", false},
-            [FORMAT] = {"format", 0, "text|json", "text unless given", false},
+            [DEVICE] = {.name = "device",
+                        .value = "N",
+                        .help = "only this one, as 'clprof doctor' numbers them"},
+            [FORMAT] = {.name = "format", .value = "text|json", .help = "text unless given"},
         },
     .run = run,
 };

@@ -113,8 +113,13 @@ const struct command merge_command = {
     .example = "clprof merge -o job.clprof app.rank*.clprof",
     .options =
         {
-            [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write the merged trace"},
-            [OPTION_QUIET] = {"quiet", 'q', NULL, "print warnings only, and no summary"},
+            [OPTION_OUTPUT] = {.name = "output",
+                               .letter = 'o',
+                               .value = "FILE",
+                               .help = "where to write the merged trace"},
+            [OPTION_QUIET] = {.name = "quiet",
+                              .letter = 'q',
+                              .help = "print warnings only, and no summary"},
         },
     .min_operands = 1,
     .max_operands = INT_MAX,
