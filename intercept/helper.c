@@ -7,13 +7,15 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+
 #include <unistd.h>
 
 /* A command is first looked at one to two periods after its enqueue. The thread ends when it has
  * been idle for a while, or is the last, so that it never keeps a process alive. */
 enum { PERIOD_NS = 40000000, IDLE_ROUNDS = 50 };
 
-static _Atomic bool is_running, is_exiting, has_exit_handler;
+static _Atomic bool is_running, is_starting, is_exiting, has_exit_handler;
 static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A main thread that has ended stays listed, but has no executable. Opening nothing leaves the
@@ -28,6 +30,8 @@ static bool is_last_thread(void) {
 
 static void *run(void *unused) {
     prctl(PR_SET_NAME, "clprof");
+    is_starting = false;
+
     for (int idle_rounds = 0; !is_exiting && !is_last_thread();) {
         uint64_t round_ticks = session_ticks();
         nanosleep(&(struct timespec){0, PERIOD_NS}, NULL);
@@ -49,13 +53,19 @@ static void *run(void *unused) {
     return unused;
 }
 
-/* Registered after the driver was loaded, so it runs before the driver's own exit handlers. */
-static void stop_at_exit(void) {
-    is_exiting = true;
+/* Gives up after a second, as a round may be running a callback that waits for the caller. */
+static bool hold_rounds(void) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += 1;
-    if (pthread_mutex_timedlock(&round_lock, &deadline) == 0)
+    return pthread_mutex_timedlock(&round_lock, &deadline) == 0;
+}
+
+/* Registered after the driver was loaded, so it runs before the driver's own exit handlers. */
+static void stop_at_exit(void) {
+    is_exiting = true;
+    if (hold_rounds())
+
         pthread_mutex_unlock(&round_lock);
     if (harvest_holds_any()) {
         ring_prepare();
@@ -73,12 +83,28 @@ void helper_wake(void) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
+    is_starting = true;
     if (pthread_create(&thread, NULL, run, NULL) == 0)
         pthread_detach(thread);
+    else
+        is_starting = false;
+
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void helper_before_fork(void) {
+    enum { PAUSE_NS = 100000, MOST_PAUSES = 10000 };
+    for (int i = 0; is_starting && i < MOST_PAUSES; i++)
+        syscall(SYS_nanosleep, &(struct timespec){0, PAUSE_NS}, NULL);
+    self.holds_rounds = hold_rounds();
+}
+
+void helper_after_fork(void) {
+    if (self.holds_rounds)
+        pthread_mutex_unlock(&round_lock);
 }
 
 void helper_forget_parent(void) {
     pthread_mutex_init(&round_lock, NULL);
-    is_running = false;
+    is_running = is_starting = false;
 }

@@ -144,7 +144,7 @@ static void forget_parent(void) {
 static void prepare(void) {
     pthread_once(&configured, configure);
     api_prepare();
-    pthread_atfork(NULL, NULL, forget_parent);
+    pthread_atfork(helper_before_fork, helper_after_fork, forget_parent);
 }
 
 void session_start(void) {

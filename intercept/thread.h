@@ -17,6 +17,8 @@ struct thread {
     bool is_settled;
     bool is_dropping;
     bool is_harvesting;
+    bool holds_rounds; /* of the helper, across a fork */
+
     uint32_t serial;
 
     unsigned depth;      /* of calls in progress */
