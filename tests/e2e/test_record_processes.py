@@ -164,3 +164,10 @@ def test_a_descendant_that_starts_opencl_after_the_recording_is_unharmed(tmp_pat
         run.resume()
         await_true(lambda: run.saw("done"), "the child to finish")
     assert run.scalar("SELECT count(*) FROM calls") == 0
+
+
+def test_a_fork_just_as_the_helper_starts_leaves_no_lock_held(tmp_path):
+    """Under ASan, a child that inherited such a lock hung at exit in about one run of seven."""
+    for _ in range(20):
+        steps = "open gate launch=4 fork [ exit=0 ] await_children open_gate=0 finish"
+        assert record(tmp_path, steps).timings == {"ok": 4}
