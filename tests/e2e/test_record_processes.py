@@ -8,6 +8,7 @@ import shlex
 import signal
 
 import pytest
+from support.build import SANITIZE
 from support.drivers import on_both
 from support.recording import SCENARIO, assert_faithful, await_true, record, start
 
@@ -69,12 +70,27 @@ def test_a_child_that_only_exits_leaves_the_parents_commands_alone(tmp_path):
     assert run.saw("child_status") == ["0"]
 
 
+@pytest.mark.skipif(
+    bool(SANITIZE), reason="a sanitizer's allocator stays locked in the child of a busy program"
+)
 def test_forks_while_other_threads_are_recording(tmp_path):
     busy = "background [ queue kernel repeat=3000 [ launch=5 finish ] ]"
     children = "repeat=30 [ fork [ open launch finish _exit=0 ] ] await_children"
     run = record(tmp_path, f"mute open {busy} {children} _exit=0")
     assert run.saw("child_status") == ["0"] * 30
     assert launches_by_process(run).count(1) == 30
+
+
+def test_a_fork_while_another_thread_has_a_ring_and_commands(tmp_path):
+    resting = "background [ queue kernel gate launch=5 await_file=never ]"
+    child = "fork [ open launch finish _exit=0 ] await_children"
+    with start(tmp_path, f"open {resting} await_file=go {child} _exit=0") as run:
+        run.await_pause(2)
+        run.resume()
+        run.wait()
+    assert run.saw("child_status") == ["0"]
+    assert launches_by_process(run) == [1]
+    assert run.timings == {"ok": 1, "unfinished": 5}
 
 
 def test_many_processes_at_once(tmp_path):
