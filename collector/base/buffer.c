@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,13 +12,13 @@ void buffer_grow(struct buffer *buffer, size_t extra_bytes) {
     buffer->data = alloc_resize(buffer->data, buffer->capacity, 1);
 }
 
-void buffer_format(struct buffer *buffer, const char *format, ...) {
+void buffer_format_list(struct buffer *buffer, const char *format, va_list arguments) {
     for (size_t room = 64;;) {
         char *end = buffer_reserve(buffer, room);
-        va_list arguments;
-        va_start(arguments, format);
-        int length = vsnprintf(end, room + 1, format, arguments);
-        va_end(arguments);
+        va_list attempt;
+        va_copy(attempt, arguments);
+        int length = vsnprintf(end, room + 1, format, attempt);
+        va_end(attempt);
         if (length < 0)
             return;
         if ((size_t)length <= room) {
@@ -28,6 +27,13 @@ void buffer_format(struct buffer *buffer, const char *format, ...) {
         }
         room = (size_t)length;
     }
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(buffer, format, arguments);
+    va_end(arguments);
 }
 
 const char *buffer_text(struct buffer *buffer) {

@@ -1,6 +1,7 @@
 /* A growable run of bytes or text. A zeroed buffer is empty and ready to use. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -37,6 +38,8 @@ static inline void buffer_append_text(struct buffer *buffer, const char *text) {
 
 void buffer_format(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void buffer_format_list(struct buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 /* The contents with a NUL after them; valid until the buffer next changes. */
 const char *buffer_text(struct buffer *buffer);

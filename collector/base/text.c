@@ -42,6 +42,13 @@ void text_append_printable(struct buffer *out, const char *text, size_t size, bo
     }
 }
 
+void text_format_printable(struct buffer *out, const char *format, va_list arguments) {
+    struct buffer text = {0};
+    buffer_format_list(&text, format, arguments);
+    text_append_printable(out, text.data, text.size, false);
+    buffer_free(&text);
+}
+
 /* True if a byte of the word is a quote, a backslash or not printable ASCII. A borrow or carry
  * between bytes comes only from a byte that is one of those itself. */
 static bool has_special_byte(uint64_t word) {

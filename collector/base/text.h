@@ -17,6 +17,10 @@ size_t text_decode(const char *text, size_t size, int32_t *code);
  * With `keep_lines`, newlines and tabs stay as they are. */
 void text_append_printable(struct buffer *out, const char *text, size_t size, bool keep_lines);
 
+/* Likewise for formatted text, on one line. */
+void text_format_printable(struct buffer *out, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
 /* Appends a JSON string with its quotes. Malformed UTF-8 and NUL become U+FFFD. A final backslash
  * becomes \u005c, since Perfetto v52 takes the usual form for an escaped quote. */
 void text_append_json(struct buffer *out, const char *text, size_t size);

@@ -59,16 +59,6 @@ static struct table *curve_table(const struct measured_curve *curves, enum calib
     return table;
 }
 
-static void append_line(const struct terminal *terminal, enum style style, char *text,
-                        struct buffer *out) {
-    struct buffer printable = {0};
-    text_append_printable(&printable, text, strlen(text), false);
-    terminal_append_wrapped(terminal, out, style, style == STYLE_TITLE ? 0 : 2,
-                            buffer_text(&printable));
-    buffer_free(&printable);
-    free(text);
-}
-
 void calibrate_append_text(const struct calibrated_device *device, struct buffer *out) {
     static const struct column latency_columns[] = {
         COLUMN(NULL, "Size", BYTES), COLUMN(NULL, "ns", REAL), COLUMN(NULL, "", BAR)};
@@ -76,22 +66,20 @@ void calibrate_append_text(const struct calibrated_device *device, struct buffer
         COLUMN(NULL, "Stride", BYTES), COLUMN(NULL, "Cost", REAL), COLUMN(NULL, "", BAR)};
     const struct probe_page *page = device->page;
     struct terminal terminal = terminal_detect(stdout);
-    append_line(&terminal, STYLE_TITLE,
-                alloc_format("Device %d: %s (%s, driver %s)", device->number, page->identity.name,
-                             device_type_name(page->type), page->identity.driver),
-                out);
+    terminal_format_wrapped(&terminal, out, STYLE_TITLE, 0, "Device %d: %s (%s, driver %s)",
+                            device->number, page->identity.name, device_type_name(page->type),
+                            page->identity.driver);
     if (*page->failures[STAGE_OPEN].text) {
-        append_line(&terminal, STYLE_WARNING, alloc_string("It could not be measured."), out);
+        terminal_append_wrapped(&terminal, out, STYLE_WARNING, 2, "It could not be measured.");
         return;
     }
     if (!page->has_device_times)
-        append_line(&terminal, STYLE_WARNING,
-                    alloc_string("The driver gives no real times, so these are by the host's clock "
-                                 "and include the wait for each command."),
-                    out);
+        terminal_append_wrapped(&terminal, out, STYLE_WARNING, 2,
+                                "The driver gives no real times, so these are by the host's clock "
+                                "and include the wait for each command.");
     if (device->cache_path)
-        append_line(&terminal, STYLE_DIM,
-                    alloc_format("Kept for later traces in %s", device->cache_path), out);
+        terminal_format_wrapped(&terminal, out, STYLE_DIM, 2, "Kept for later traces in %s",
+                                device->cache_path);
     /* The results come last, where the eye is when the command ends. */
     const struct measured_curve *curves = page->results.curves;
     struct table *tables[] = {

@@ -1,5 +1,4 @@
 #include "base/alloc.h"
-#include "base/text.h"
 #include "capture/counters/samplers.h"
 #include "capture/host.h"
 #include "capture/survey.h"
@@ -10,7 +9,6 @@
 
 #include <glob.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 struct page {
@@ -18,29 +16,21 @@ struct page {
     struct buffer out;
 };
 
-__attribute__((format(printf, 4, 5))) static void say(struct page *page, enum style style,
-                                                      int indent, const char *format, ...) {
-    char text[8192];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    struct buffer printable = {0};
-    text_append_printable(&printable, text, strlen(text), false);
-    if (style == STYLE_TITLE && page->out.size > 0)
-        buffer_append_byte(&page->out, '\n');
-    terminal_append_wrapped(&page->terminal, &page->out, style, indent, buffer_text(&printable));
-    buffer_free(&printable);
+#define SAY(page, ...) terminal_format_wrapped(&(page)->terminal, &(page)->out, __VA_ARGS__)
+
+static void start_part(struct page *page, const char *title) {
+    buffer_append_text(&page->out, page->out.size ? "\n" : "");
+    terminal_append_wrapped(&page->terminal, &page->out, STYLE_TITLE, 0, title);
 }
 
 static void describe_installation(struct page *page, const char *library) {
     struct error error;
     char *viewer = install_path("bin/clprof-viewer", &error);
-    say(page, STYLE_TITLE, 0, "clprof " CLPROF_VERSION);
-    say(page, STYLE_PLAIN, 2, "Library: %s", library);
-    say(page, STYLE_PLAIN, 2, "Viewer: %s",
+    start_part(page, "clprof " CLPROF_VERSION);
+    SAY(page, STYLE_PLAIN, 2, "Library: %s", library);
+    SAY(page, STYLE_PLAIN, 2, "Viewer: %s",
         viewer ? viewer : "not installed; it needs GTK 4 and libadwaita");
-    say(page, STYLE_PLAIN, 2, "Clock: %s",
+    SAY(page, STYLE_PLAIN, 2, "Clock: %s",
         host_has_safe_counter() ? "the processor's counter"
                                 : "CLOCK_MONOTONIC, which costs more per call");
     free(viewer);
@@ -49,34 +39,34 @@ static void describe_installation(struct page *page, const char *library) {
 static void describe_loader(struct page *page, const struct survey *survey) {
     static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
                                             "OPENCL_VENDOR_PATH", "OPENCL_LAYERS", "LD_PRELOAD"};
-    say(page, STYLE_TITLE, 0, "OpenCL loader");
+    start_part(page, "OpenCL loader");
     if (!survey->has_loader) {
-        say(page, STYLE_WARNING, 2,
+        SAY(page, STYLE_WARNING, 2,
             "None was found (%s). Install one, such as Debian's "
             "ocl-icd-libopencl1. A program that brings its own is recorded all the same.",
             survey->loader);
         return;
     }
-    say(page, STYLE_PLAIN, 2, "%s", survey->loader);
+    SAY(page, STYLE_PLAIN, 2, "%s", survey->loader);
     if (survey->has_layers)
-        say(page, STYLE_PLAIN, 2, "It supports layers, so every way of calling it is recorded.");
+        SAY(page, STYLE_PLAIN, 2, "It supports layers, so every way of calling it is recorded.");
     else if (survey->platform_count > 0)
-        say(page, STYLE_WARNING, 2,
+        SAY(page, STYLE_WARNING, 2,
             "It has no layer support. Linked and dlopen calls are recorded, "
             "but not those of a plugin loaded with RTLD_DEEPBIND.");
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (getenv(variables[i]))
-            say(page, STYLE_PLAIN, 2, "%s=%s", variables[i], getenv(variables[i]));
+            SAY(page, STYLE_PLAIN, 2, "%s=%s", variables[i], getenv(variables[i]));
 }
 
 static void explain_no_platform(struct page *page) {
-    say(page, STYLE_WARNING, 2,
+    SAY(page, STYLE_WARNING, 2,
         "There is no platform: the loader found no driver that works. Install "
         "your GPU's OpenCL driver, or PoCL (Debian's pocl-opencl-icd) to run on the CPU.");
     glob_t files = {0};
     glob("/etc/OpenCL/vendors/*.icd", 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++)
-        say(page, STYLE_PLAIN, 2, "Registered: %s", files.gl_pathv[i]);
+        SAY(page, STYLE_PLAIN, 2, "Registered: %s", files.gl_pathv[i]);
     globfree(&files);
 }
 
@@ -90,26 +80,26 @@ static void describe_platforms(struct page *page, const struct survey *survey) {
             "Calls will be recorded, but no device times: the driver refuses profiling.",
         [TIMES_NO_QUEUE] = "The driver could not run a command on it.",
     };
-    say(page, STYLE_TITLE, 0, "Platforms");
+    start_part(page, "Platforms");
     if (survey->platform_count == 0 && !survey->fatal_signal)
         explain_no_platform(page);
     for (int platform = 0, i = 0; platform < survey->platform_count; platform++) {
-        say(page, STYLE_BOLD, 2, "%s", survey->platforms[platform].name);
-        say(page, STYLE_DIM, 2, "%s", survey->platforms[platform].version);
+        SAY(page, STYLE_BOLD, 2, "%s", survey->platforms[platform].name);
+        SAY(page, STYLE_DIM, 2, "%s", survey->platforms[platform].version);
         if (i == survey->device_count || survey->devices[i].platform != platform)
-            say(page, STYLE_WARNING, 4, "It has no device.");
+            SAY(page, STYLE_WARNING, 4, "It has no device.");
         for (; i < survey->device_count && survey->devices[i].platform == platform; i++) {
             const struct survey_device *device = &survey->devices[i];
-            say(page, STYLE_PLAIN, 4, "Device %d: %s (%s, driver %s)", i, device->name,
+            SAY(page, STYLE_PLAIN, 4, "Device %d: %s (%s, driver %s)", i, device->name,
                 device->type, device->driver);
-            say(page, device->times == TIMES_REAL ? STYLE_PLAIN : STYLE_WARNING, 6, "%s",
+            SAY(page, device->times == TIMES_REAL ? STYLE_PLAIN : STYLE_WARNING, 6, "%s",
                 verdicts[device->times]);
         }
     }
     if (survey->fatal_signal == SIGALRM)
-        say(page, STYLE_WARNING, 2, "A driver hung while it was being tried.");
+        SAY(page, STYLE_WARNING, 2, "A driver hung while it was being tried.");
     else if (survey->fatal_signal)
-        say(page, STYLE_WARNING, 2, "A driver crashed while it was being tried: %s.",
+        SAY(page, STYLE_WARNING, 2, "A driver crashed while it was being tried: %s.",
             strsignal(survey->fatal_signal));
 }
 
@@ -117,14 +107,14 @@ static void describe_sampler(struct page *page, const struct sampler_hello *hell
     const struct gpu_address *address = &hello->identity.address;
     bool is_gpu = hello->identity.name[0];
     if (is_gpu)
-        say(page, STYLE_BOLD, 2, "%s (PCI %04x:%02x:%02x)", hello->identity.name,
+        SAY(page, STYLE_BOLD, 2, "%s (PCI %04x:%02x:%02x)", hello->identity.name,
             address->pci_domain, address->pci_bus, address->pci_device);
     if (!hello->is_ready)
-        say(page, is_gpu ? STYLE_WARNING : STYLE_PLAIN, is_gpu ? 4 : 2, "None: %s.",
+        SAY(page, is_gpu ? STYLE_WARNING : STYLE_PLAIN, is_gpu ? 4 : 2, "None: %s.",
             hello->problem.message);
     for (int set = 0; hello->is_ready && set < COUNTER_SET_COUNT; set++) {
         char *names = counter_set_list_metrics(hello->offered[set]);
-        say(page, STYLE_PLAIN, 4, "--counters=%s: %s", counter_sets[set].name, names);
+        SAY(page, STYLE_PLAIN, 4, "--counters=%s: %s", counter_sets[set].name, names);
         free(names);
     }
 }
@@ -132,7 +122,7 @@ static void describe_sampler(struct page *page, const struct sampler_hello *hell
 static void describe_counters(struct page *page) {
     struct samplers samplers;
     samplers_open(&samplers, (struct sampler_request){0});
-    say(page, STYLE_TITLE, 0, "Hardware counters");
+    start_part(page, "Hardware counters");
     for (size_t i = 0; i < samplers.links.count; i++)
         describe_sampler(page, &samplers.links.items[i].hello);
     samplers_close(&samplers, NULL);
@@ -153,8 +143,8 @@ static int run(const struct invocation *invocation) {
     if (survey.has_loader)
         describe_platforms(&page, &survey);
     describe_counters(&page);
-    say(&page, STYLE_TITLE, 0, "Never recorded");
-    say(&page, STYLE_PLAIN, 2,
+    start_part(&page, "Never recorded");
+    SAY(&page, STYLE_PLAIN, 2,
         "Setuid programs, and processes that run as another user, in another "
         "network namespace, or with their environment cleared.");
     fwrite(page.out.data, 1, page.out.size, stdout);

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "capture/program.h"
 #include "cli/message.h"
 #include "cli/suggestion.h"
 
@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_LONG_OPTION = 256, EXIT_CANNOT_RUN = 125 };
+enum { FIRST_LONG_OPTION = 256 };
 
 const struct command_option command_help_option = {"help", 'h', .help = "show this help"};
 
@@ -44,14 +44,12 @@ static void print_help(const struct command *command) {
 }
 
 int command_misuse(const struct invocation *invocation, const char *format, ...) {
-    struct error error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error.message, sizeof error.message, format, arguments);
+    message_print_list(format, arguments);
     va_end(arguments);
-    message_print("%s", error.message);
     fprintf(stderr, "Try 'clprof %s --help'.\n", invocation->command->name);
-    return invocation->command->runs_a_program ? EXIT_CANNOT_RUN : EXIT_MISUSE;
+    return invocation->command->runs_a_program ? EXIT_CLPROF_FAILED : EXIT_MISUSE;
 }
 
 static int refuse_option(const struct invocation *invocation, const char *word) {

@@ -2,20 +2,21 @@
 
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-void message_print(const char *format, ...) {
-    char text[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+void message_print_list(const char *format, va_list arguments) {
     struct buffer line = {0};
-    text_append_printable(&line, text, strlen(text), false);
+    text_format_printable(&line, format, arguments);
     fprintf(stderr, "clprof: %s\n", buffer_text(&line));
     buffer_free(&line);
+}
+
+void message_print(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    message_print_list(format, arguments);
+    va_end(arguments);
 }
 
 int message_fail(const struct error *error) {

@@ -3,6 +3,7 @@
 #include "analysis/occupancy/curve.h"
 #include "analysis/occupancy/explain.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,19 +20,11 @@ static const char *const limiter_words[LIMITER_COUNT] = {"wave slots", "group sl
 
 /* Prints and empties the buffer. */
 static void print_paragraph(struct buffer *paragraph) {
-    if (paragraph->size == 0)
-        return;
-    size_t column = 0;
-    putchar('\n');
-    for (const char *word = buffer_text(paragraph); *word; word += *word == ' ') {
-        size_t length = strcspn(word, " ");
-        if (column > 0)
-            putchar(column + length >= LINE_COLUMNS ? '\n' : ' ');
-        column = column == 0 || column + length >= LINE_COLUMNS ? length : column + 1 + length;
-        fwrite(word, 1, length, stdout);
-        word += length;
-    }
-    putchar('\n');
+    struct buffer lines = {0};
+    terminal_append_wrapped(&(struct terminal){.width = LINE_COLUMNS}, &lines, STYLE_PLAIN, 0,
+                            buffer_text(paragraph));
+    printf("%s%s", lines.size ? "\n" : "", buffer_text(&lines));
+    buffer_free(&lines);
     buffer_free(paragraph);
 }
 

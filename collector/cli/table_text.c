@@ -1,6 +1,5 @@
 #include "cli/table_text.h"
 
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/table_layout.h"
 
@@ -160,13 +159,6 @@ static void append_row(struct printer *printer, const struct table_row *row) {
             append_paragraph(printer, row, i, has_line);
 }
 
-static void append_note(struct printer *printer, const char *note) {
-    printer->text.size = 0;
-    text_append_printable(&printer->text, note, strlen(note), false);
-    terminal_append_wrapped(printer->terminal, printer->out, STYLE_DIM, LAYOUT_INDENT,
-                            buffer_text(&printer->text));
-}
-
 bool table_append_text(const struct table *table, const struct terminal *terminal,
                        enum table_detail detail, size_t most_rows, struct buffer *out) {
     bool is_glance = detail == DETAIL_GLANCE;
@@ -190,14 +182,12 @@ bool table_append_text(const struct table *table, const struct terminal *termina
     append_line(&printer, NULL);
     for (size_t row = 0; row < limits.rows; row++)
         append_row(&printer, &table->rows.items[row]);
-    if (limits.rows < table->rows.count && (!is_glance || printer.tally)) {
-        char *more = alloc_format("and %s more",
-                                  units_count((int64_t)(table->rows.count - limits.rows)).text);
-        append_note(&printer, more);
-        free(more);
-    }
+    if (limits.rows < table->rows.count && (!is_glance || printer.tally))
+        terminal_format_wrapped(terminal, out, STYLE_DIM, LAYOUT_INDENT, "and %s more",
+                                units_count((int64_t)(table->rows.count - limits.rows)).text);
     for (size_t i = 0; !is_glance && i < table->notes.count; i++)
-        append_note(&printer, table->notes.items[i]);
+        terminal_format_wrapped(terminal, out, STYLE_DIM, LAYOUT_INDENT, "%s",
+                                table->notes.items[i]);
     free(printer.layout);
     free(printer.tally);
     buffer_free(&printer.text);

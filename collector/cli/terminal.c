@@ -136,6 +136,17 @@ void terminal_append_wrapped(const struct terminal *terminal, struct buffer *out
     buffer_free(&line);
 }
 
+void terminal_format_wrapped(const struct terminal *terminal, struct buffer *out, enum style style,
+                             int indent, const char *format, ...) {
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_printable(&text, format, arguments);
+    va_end(arguments);
+    terminal_append_wrapped(terminal, out, style, indent, buffer_text(&text));
+    buffer_free(&text);
+}
+
 void terminal_append_bar(const struct terminal *terminal, struct buffer *out, double fraction,
                          int width) {
     static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};

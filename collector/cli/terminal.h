@@ -32,6 +32,11 @@ int terminal_append_shortened(const struct terminal *terminal, struct buffer *ou
 void terminal_append_wrapped(const struct terminal *terminal, struct buffer *out, enum style style,
                              int indent, const char *text);
 
+/* Likewise for formatted text, which may hold any bytes. */
+void terminal_format_wrapped(const struct terminal *terminal, struct buffer *out, enum style style,
+                             int indent, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
 /* Appends a bar that fills this fraction of `width` columns, padded to them. */
 void terminal_append_bar(const struct terminal *terminal, struct buffer *out, double fraction,
                          int width);
