@@ -109,6 +109,17 @@ bool units_parse_bytes(const char *text, int64_t *bytes, struct error *error) {
                         error);
 }
 
+bool units_parse_percent(const char *text, double *share, struct error *error) {
+    enum { PARTS = 1000000000 };
+    static const struct unit units[] = {{"", PARTS / 100}, {"%", PARTS / 100}};
+    int64_t parts = 0;
+    if (!parse_scaled(text, units, COUNT_OF(units), "a percentage, such as 5 or 2.5", &parts,
+                      error))
+        return false;
+    *share = (double)parts / PARTS;
+    return true;
+}
+
 bool units_parse_integer(const char *text, int64_t least, int64_t most, int64_t *number,
                          struct error *error) {
     char *end;

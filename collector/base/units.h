@@ -20,6 +20,9 @@ bool units_parse_duration(const char *text, int64_t *ns, struct error *error);
 /* "4096", "48KiB", "1.5GB". K, M, G and T alone are powers of 1024. */
 bool units_parse_bytes(const char *text, int64_t *bytes, struct error *error);
 
+/* "5", "2.5" or "5%", as a share of 1. */
+bool units_parse_percent(const char *text, double *share, struct error *error);
+
 /* A whole number within the bounds. */
 bool units_parse_integer(const char *text, int64_t least, int64_t most, int64_t *number,
                          struct error *error);

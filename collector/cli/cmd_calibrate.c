@@ -1,11 +1,11 @@
 #include "base/alloc.h"
-#include "base/units.h"
 #include "calibration/cache.h"
 #include "calibration/session.h"
 #include "cli/calibrate_print.h"
 #include "cli/command.h"
 #include "cli/install_path.h"
 #include "cli/message.h"
+#include "cli/option.h"
 #include "cli/progress_bar.h"
 
 #include <limits.h>
@@ -104,33 +104,24 @@ static int calibrate(struct session *session) {
     return count;
 }
 
-static int64_t patience_ns(void) {
-    int64_t limit_ns = INT64_C(60000000000);
-    const char *text = getenv("CLPROF_CALIBRATE_TIMEOUT");
-    struct error error;
-    if (text && *text && !units_parse_duration(text, &limit_ns, &error))
-        message_print("ignoring CLPROF_CALIBRATE_TIMEOUT: %s", error.message);
-    return limit_ns;
-}
-
 static int run(const struct invocation *invocation) {
-    const char *const *values = invocation->values;
-    struct session session = {.is_json = values[FORMAT] && strcmp(values[FORMAT], "json") == 0};
-    if (values[FORMAT] && !session.is_json && strcmp(values[FORMAT], "text") != 0)
-        return command_misuse(invocation, "--format: '%s' is not text or json", values[FORMAT]);
-    struct error error;
+    struct session session = {0};
     int64_t first = 0;
-    if (values[DEVICE] && !units_parse_integer(values[DEVICE], 0, INT_MAX - 1, &first, &error))
-        return command_misuse(invocation, "--device: %s", error.message);
+    if (!option_is_json(invocation, FORMAT, &session.is_json) ||
+        !option_integer(invocation, DEVICE, 0, INT_MAX - 1, &first))
+        return EXIT_MISUSE;
+    struct error error;
     char *program = install_path(CLPROF_PRIVATE_DIR "/clprof-probe", &error);
     if (!program)
         return message_fail(&error);
     /* Left ignored by the caller, it would hide how the probe ended. */
     signal(SIGCHLD, SIG_DFL);
-    session.settings = (struct probe_settings){program, patience_ns(), show_progress, &session};
+    int64_t patience_ns =
+        option_duration_variable("CLPROF_CALIBRATE_TIMEOUT", INT64_C(60000000000));
+    session.settings = (struct probe_settings){program, patience_ns, show_progress, &session};
     session.number = (int)first;
     int count = calibrate(&session);
-    while (!values[DEVICE] && ++session.number < count)
+    while (!invocation->values[DEVICE] && ++session.number < count)
         count = calibrate(&session);
     free(program);
     if (session.is_json && session.printed_count > 0)

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/message.h"
-#include "cli/progress_bar.h"
+#include "cli/option.h"
 #include "cli/table_machine.h"
 #include "cli/table_text.h"
 #include "cli/trace_operand.h"
@@ -13,23 +13,6 @@ enum { OPTION_FAIL_ABOVE, OPTION_FORMAT };
 enum { EXIT_REGRESSION = 3 };
 
 static const size_t most_rows[DIFF_TABLE_COUNT] = {SIZE_MAX, 30, 12, 10};
-
-/* "5", "2.5" or "5%", in any locale. */
-static bool parse_percent(const char *text, double *share) {
-    double number = 0, scale = 1;
-    bool has_point = false, has_digit = false;
-    for (; (*text >= '0' && *text <= '9') || (*text == '.' && !has_point); text++) {
-        if (*text == '.') {
-            has_point = true;
-            continue;
-        }
-        has_digit = true;
-        number = number * 10 + (*text - '0');
-        scale *= has_point ? 10 : 1;
-    }
-    *share = number / (scale * 100);
-    return has_digit && *share < 1e9 && (!*text || strcmp(text, "%") == 0);
-}
 
 static void append_run(const char *label, const struct analysis *analysis,
                        const struct terminal *terminal, struct buffer *out) {
@@ -115,34 +98,19 @@ static int compare(struct analysis *const runs[2], bool is_json, const double *l
     return status;
 }
 
-static struct analysis *analyse(struct trace *trace) {
-    struct error error;
-    struct progress_bar bar = progress_bar_start("Reading the trace");
-    struct analysis *analysis =
-        analysis_open(trace, WHOLE_RUN, &(struct progress){progress_bar_update, &bar}, &error);
-    progress_bar_clear(&bar);
-    if (!analysis)
-        message_fail(&error);
-    return analysis;
-}
-
 static int run(const struct invocation *invocation) {
-    const char *percent = invocation->values[OPTION_FAIL_ABOVE];
-    const char *format = invocation->values[OPTION_FORMAT];
-    bool is_json = format && strcmp(format, "json") == 0;
+    bool is_json = false, has_limit = invocation->values[OPTION_FAIL_ABOVE] != NULL;
     double limit = 0;
-    if (percent && !parse_percent(percent, &limit))
-        return command_misuse(
-            invocation, "--fail-above: '%.100s' is not a percentage such as 5 or 2.5", percent);
-    if (format && !is_json && strcmp(format, "text") != 0)
-        return command_misuse(invocation, "--format: '%.100s' is not text or json", format);
+    if (!option_percent(invocation, OPTION_FAIL_ABOVE, &limit) ||
+        !option_is_json(invocation, OPTION_FORMAT, &is_json))
+        return EXIT_MISUSE;
     struct trace *traces[2] = {NULL, NULL};
     struct analysis *runs[2] = {NULL, NULL};
     for (int i = 0; i < 2 && (i == 0 || runs[0]); i++) {
         traces[i] = trace_operand_open(invocation->operands[i]);
-        runs[i] = traces[i] ? analyse(traces[i]) : NULL;
+        runs[i] = traces[i] ? trace_operand_analyse(traces[i], WHOLE_RUN) : NULL;
     }
-    int status = runs[1] ? compare(runs, is_json, percent ? &limit : NULL) : EXIT_FAILURE;
+    int status = runs[1] ? compare(runs, is_json, has_limit ? &limit : NULL) : EXIT_FAILURE;
     for (int i = 0; i < 2; i++) {
         analysis_free(runs[i]);
         trace_close(traces[i]);
@@ -160,7 +128,7 @@ const struct command diff_command = {
             [OPTION_FAIL_ABOVE] = {.name = "fail-above",
                                    .value = "PERCENT",
                                    .help = "exit with 3 if a kernel is slower by more than this"},
-            [OPTION_FORMAT] = {.name = "format", .value = "text|json", .help = "the output format"},
+            [OPTION_FORMAT] = {.name = "format", .value = "text|json", .help = "text unless given"},
         },
     .min_operands = 2,
     .max_operands = 2,

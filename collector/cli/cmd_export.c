@@ -63,7 +63,7 @@ static int run(const struct invocation *invocation) {
                                      .without_calls = values[OPTION_NO_CALLS] != NULL};
     if (options.path && !*options.path)
         return command_misuse(invocation, "-o needs a file's name, or - for standard output");
-    if (!trace_operand_range(invocation, values[OPTION_FROM], values[OPTION_TO], &options.range))
+    if (!trace_operand_range(invocation, OPTION_FROM, OPTION_TO, &options.range))
         return EXIT_MISUSE;
     struct trace *trace = trace_operand_open(invocation->operands[0]);
     if (!trace)

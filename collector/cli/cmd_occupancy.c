@@ -1,9 +1,9 @@
 #include "analysis/occupancy/explain.h"
 #include "cli/command.h"
 #include "cli/occupancy_print.h"
+#include "cli/option.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     ARCH,
@@ -20,28 +20,13 @@ enum {
     LIST,
 };
 
-/* Leaves `*number` alone if the option is absent. Prints the misuse if it is wrong. */
-static bool parse_integer(const struct invocation *invocation, int option, int64_t least,
-                          int64_t most, int64_t *number) {
-    struct error error;
-    const char *text = invocation->values[option];
-    if (!text || units_parse_integer(text, least, most, number, &error))
-        return true;
-    command_misuse(invocation, "--%s: %s", invocation->command->options[option].name,
-                   error.message);
-    return false;
-}
-
 static bool parse_local_mem(const struct invocation *invocation, int64_t *bytes) {
-    struct error error;
-    const char *text = invocation->values[LOCAL_MEM];
     *bytes = 0;
-    if (text && !units_parse_bytes(text, bytes, &error))
-        command_misuse(invocation, "--local-mem: %s", error.message);
-    else if (*bytes > OCCUPANCY_INPUT_MAX)
-        command_misuse(invocation, "--local-mem: '%s' is too large", text);
-    else
+    if (!option_bytes(invocation, LOCAL_MEM, bytes))
+        return false;
+    if (*bytes <= OCCUPANCY_INPUT_MAX)
         return true;
+    command_misuse(invocation, "--local-mem: '%s' is too large", invocation->values[LOCAL_MEM]);
     return false;
 }
 
@@ -85,21 +70,21 @@ static bool parse_input(const struct invocation *invocation, struct occupancy_in
         command_misuse(invocation, "--groups and --units go together");
         return false;
     }
-    return parse_integer(invocation, LOCAL_SIZE, 1, gpu->max_group_size, &input->group_size) &&
-           parse_integer(invocation, REGISTERS, 0, gpu->max_registers, &input->registers) &&
+    return option_integer(invocation, LOCAL_SIZE, 1, gpu->max_group_size, &input->group_size) &&
+           option_integer(invocation, REGISTERS, 0, gpu->max_registers, &input->registers) &&
            parse_local_mem(invocation, &input->local_mem_bytes) && parse_simd(invocation, input) &&
-           parse_integer(invocation, SCALAR_REGISTERS, 0, MAX_SCALAR_REGISTERS,
-                         &input->scalar_registers) &&
-           parse_integer(invocation, BARRIERS, 0, MAX_BARRIERS, &input->barriers) &&
-           parse_integer(invocation, GROUPS, 1, INT64_MAX, &input->group_count) &&
-           parse_integer(invocation, UNITS, 1, OCCUPANCY_INPUT_MAX, &input->units);
+           option_integer(invocation, SCALAR_REGISTERS, 0, MAX_SCALAR_REGISTERS,
+                          &input->scalar_registers) &&
+           option_integer(invocation, BARRIERS, 0, MAX_BARRIERS, &input->barriers) &&
+           option_integer(invocation, GROUPS, 1, INT64_MAX, &input->group_count) &&
+           option_integer(invocation, UNITS, 1, OCCUPANCY_INPUT_MAX, &input->units);
 }
 
 static int run(const struct invocation *invocation) {
     const char *const *values = invocation->values;
-    bool is_json = values[FORMAT] && strcmp(values[FORMAT], "json") == 0;
-    if (values[FORMAT] && !is_json && strcmp(values[FORMAT], "text") != 0)
-        return command_misuse(invocation, "--format: '%s' is not text or json", values[FORMAT]);
+    bool is_json = false;
+    if (!option_is_json(invocation, FORMAT, &is_json))
+        return EXIT_MISUSE;
     if (values[LIST]) {
         occupancy_print_architectures(is_json);
         return EXIT_SUCCESS;

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/headline.h"
 #include "cli/message.h"
-#include "cli/progress_bar.h"
+#include "cli/option.h"
 #include "cli/table_machine.h"
 #include "cli/table_text.h"
 #include "cli/trace_operand.h"
@@ -109,38 +109,19 @@ static const struct format formats[] = {
     {"json", false, append_json},
 };
 
-static void refuse_section(const struct invocation *invocation, const char *name) {
-    struct buffer names = {0};
-    for (const struct section *const *section = sections; *section; section++)
-        buffer_format(&names, "%s%s", names.size ? ", " : "", (*section)->name);
-    command_misuse(invocation, "--section: '%.100s' is not one of %s", name, buffer_text(&names));
-    buffer_free(&names);
-}
-
-static const struct format *find_format(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(name, formats[i].name) == 0)
-            return &formats[i];
-    return NULL;
-}
-
 /* Prints the misuse and returns false if the options make no request. */
 static bool parse(const struct invocation *invocation, struct request *request) {
-    const char *const *values = invocation->values;
-    const char *format = values[OPTION_FORMAT] ? values[OPTION_FORMAT] : "text";
-    request->format = find_format(format);
-    request->section = values[OPTION_SECTION] ? section_find(values[OPTION_SECTION]) : NULL;
-    request->kernel_glob = values[OPTION_KERNEL];
-    if (!request->format)
-        command_misuse(invocation, "--format: '%s' is not text, csv or json", format);
-    else if (values[OPTION_SECTION] && !request->section)
-        refuse_section(invocation, values[OPTION_SECTION]);
-    else if (request->format->needs_section && !request->section)
-        command_misuse(invocation, "--format %s needs --section, such as --section kernels",
-                       format);
-    else
-        return trace_operand_range(invocation, values[OPTION_FROM], values[OPTION_TO],
-                                   &request->range);
+    size_t format = 0, section = 0;
+    if (!option_choice(invocation, OPTION_FORMAT, &format) ||
+        !option_choice(invocation, OPTION_SECTION, &section))
+        return false;
+    request->format = &formats[format];
+    request->section = invocation->values[OPTION_SECTION] ? sections[section] : NULL;
+    request->kernel_glob = invocation->values[OPTION_KERNEL];
+    if (request->section || !request->format->needs_section)
+        return trace_operand_range(invocation, OPTION_FROM, OPTION_TO, &request->range);
+    command_misuse(invocation, "--format %s needs --section, such as --section kernels",
+                   request->format->name);
     return false;
 }
 
@@ -176,13 +157,9 @@ static int run(const struct invocation *invocation) {
     struct trace *trace = trace_operand_open(invocation->operands[0]);
     if (!trace)
         return EXIT_FAILURE;
-    struct error error;
-    struct progress_bar bar = progress_bar_start("Reading the trace");
-    struct analysis *analysis =
-        analysis_open(trace, request.range, &(struct progress){progress_bar_update, &bar}, &error);
-    progress_bar_clear(&bar);
-    int status = analysis ? check_range(invocation, analysis) : message_fail(&error);
-    if (analysis && status == EXIT_SUCCESS)
+    struct analysis *analysis = trace_operand_analyse(trace, request.range);
+    int status = analysis ? check_range(invocation, analysis) : EXIT_FAILURE;
+    if (status == EXIT_SUCCESS)
         status = print(&request, analysis);
     analysis_free(analysis);
     trace_close(trace);

@@ -4,6 +4,7 @@
 #include "cli/finish.h"
 #include "cli/install_path.h"
 #include "cli/message.h"
+#include "cli/option.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -26,44 +27,40 @@ enum {
 /* An empty trace takes a good part of this. */
 enum { LEAST_MAX_SIZE_BYTES = 512 << 10, MOST_SAMPLE = 1000000000 };
 
-static bool blame(const char *option, struct error *error) {
-    return error_set(error, "--%s: %s", option, error->message);
+static bool parse_values(const struct invocation *invocation, struct recording_options *options,
+                         struct sampler_request *counters) {
+    int64_t sample = 1;
+    bool ok = option_integer(invocation, SAMPLE, 1, MOST_SAMPLE, &sample) &&
+              option_duration(invocation, DELAY, &options->delay_ns) &&
+              option_duration(invocation, DURATION, &options->duration_ns) &&
+              option_bytes(invocation, MAX_SIZE, &options->max_size_bytes) &&
+              option_duration(invocation, COUNTER_INTERVAL, &counters->interval_ns);
+    options->sample = invocation->values[CALLS_ONLY] ? 0 : (unsigned)sample;
+    options->unwinds = invocation->values[UNWIND] != NULL;
+    return ok;
 }
 
-static bool parse_options(const char *const *values, struct recording_options *options,
+static bool check_options(const char *const *values, const struct recording_options *options,
                           struct error *error) {
-    int64_t sample = 1;
-    if (values[SAMPLE] && !units_parse_integer(values[SAMPLE], 1, MOST_SAMPLE, &sample, error))
-        return blame("sample", error);
     if (values[SAMPLE] && values[CALLS_ONLY])
         return error_set(error, "--sample cannot go with --calls-only, which times nothing");
-    options->sample = values[CALLS_ONLY] ? 0 : (unsigned)sample;
-    options->unwinds = values[UNWIND] != NULL;
-    if (values[DELAY] && !units_parse_duration(values[DELAY], &options->delay_ns, error))
-        return blame("delay", error);
-    if (values[DURATION] && !units_parse_duration(values[DURATION], &options->duration_ns, error))
-        return blame("duration", error);
     if (values[DURATION] && options->duration_ns == 0)
         return error_set(error, "--duration must be more than 0");
-    if (values[MAX_SIZE] && !units_parse_bytes(values[MAX_SIZE], &options->max_size_bytes, error))
-        return blame("max-size", error);
     if (values[MAX_SIZE] && options->max_size_bytes < LEAST_MAX_SIZE_BYTES)
         return error_set(error, "--max-size must be at least %s",
                          units_bytes(LEAST_MAX_SIZE_BYTES).text);
     return true;
 }
 
-static bool parse_counters(const char *const *values, struct sampler_request *request,
-                           struct error *error) {
-    const char *interval = values[COUNTER_INTERVAL];
+static bool choose_counters(const char *const *values, struct sampler_request *request,
+                            struct error *error) {
+    bool has_interval = values[COUNTER_INTERVAL] != NULL;
     if (!values[COUNTERS])
-        return !interval || error_set(error, "--counter-interval needs --counters");
+        return !has_interval || error_set(error, "--counter-interval needs --counters");
     if (!(request->set = counter_set_find(values[COUNTERS], error)))
-        return blame("counters", error);
-    if (interval && !units_parse_duration(interval, &request->interval_ns, error))
-        return blame("counter-interval", error);
-    if (interval && (request->interval_ns < SAMPLER_SHORTEST_INTERVAL_NS ||
-                     request->interval_ns > METRIC_LONGEST_INTERVAL_NS))
+        return error_set(error, "--counters: %s", error->message);
+    if (has_interval && (request->interval_ns < SAMPLER_SHORTEST_INTERVAL_NS ||
+                         request->interval_ns > METRIC_LONGEST_INTERVAL_NS))
         return error_set(error, "--counter-interval must be from %s to %s",
                          units_duration(SAMPLER_SHORTEST_INTERVAL_NS).text,
                          units_duration(METRIC_LONGEST_INTERVAL_NS).text);
@@ -128,8 +125,10 @@ static int run(const struct invocation *invocation) {
     struct sampler_request counters = {0};
     struct recording_options options = {
         .argv = invocation->operands, .samplers = &samplers, .say = say};
-    if (!parse_options(invocation->values, &options, &error) ||
-        !parse_counters(invocation->values, &counters, &error))
+    if (!parse_values(invocation, &options, &counters))
+        return EXIT_CLPROF_FAILED;
+    if (!check_options(invocation->values, &options, &error) ||
+        !choose_counters(invocation->values, &counters, &error))
         return command_misuse(invocation, "%s", error.message);
     occupy_closed_streams();
     char *library = install_path(CLPROF_LIBRARY, &error);

@@ -1,8 +1,9 @@
 #include "cli/trace_operand.h"
 
 #include "base/alloc.h"
-#include "base/units.h"
 #include "cli/message.h"
+#include "cli/option.h"
+#include "cli/progress_bar.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -44,17 +45,26 @@ struct trace *trace_operand_open(const char *path) {
     return trace;
 }
 
-bool trace_operand_range(const struct invocation *invocation, const char *from, const char *to,
+bool trace_operand_range(const struct invocation *invocation, int from_option, int to_option,
                          struct time_range *range) {
-    struct error error;
+    const char *from = invocation->values[from_option], *to = invocation->values[to_option];
     *range = WHOLE_RUN;
-    if (from && !units_parse_duration(from, &range->from_ns, &error))
-        command_misuse(invocation, "--from: %s", error.message);
-    else if (to && !units_parse_duration(to, &range->to_ns, &error))
-        command_misuse(invocation, "--to: %s", error.message);
-    else if (to && range->to_ns <= range->from_ns)
-        command_misuse(invocation, "--to %s is not after --from %s", to, from ? from : "0");
-    else
+    if (!option_duration(invocation, from_option, &range->from_ns) ||
+        !option_duration(invocation, to_option, &range->to_ns))
+        return false;
+    if (!to || range->to_ns > range->from_ns)
         return true;
+    command_misuse(invocation, "--to %s is not after --from %s", to, from ? from : "0");
     return false;
+}
+
+struct analysis *trace_operand_analyse(struct trace *trace, struct time_range range) {
+    struct error error;
+    struct progress_bar bar = progress_bar_start("Reading the trace");
+    struct analysis *analysis =
+        analysis_open(trace, range, &(struct progress){progress_bar_update, &bar}, &error);
+    progress_bar_clear(&bar);
+    if (!analysis)
+        message_fail(&error);
+    return analysis;
 }

@@ -1,13 +1,16 @@
 /* The TRACE operand and the --from and --to options that the reading commands share. */
 #pragma once
 
+#include "analysis/analysis.h"
 #include "cli/command.h"
-#include "store/scan.h"
 
 /* Opens `path`, or if that is NULL the newest trace in the current folder, and then says which.
  * Prints the error and returns NULL on failure. */
 struct trace *trace_operand_open(const char *path);
 
-/* `from` and `to` may be NULL. Prints the misuse and returns false if they make no range. */
-bool trace_operand_range(const struct invocation *invocation, const char *from, const char *to,
+/* Prints the misuse and returns false if the two options make no range. */
+bool trace_operand_range(const struct invocation *invocation, int from_option, int to_option,
                          struct time_range *range);
+
+/* Shows its progress. Prints the error and returns NULL on failure. */
+struct analysis *trace_operand_analyse(struct trace *trace, struct time_range range);

@@ -45,6 +45,14 @@ TEST(times_need_a_unit_and_sizes_do_not) {
         assert_false(units_parse_duration(*text, &value, &error));
 }
 
+TEST(a_percentage_is_a_share) {
+    struct error error;
+    double share = 0;
+    assert_true(units_parse_percent("5", &share, &error) && share == 0.05);
+    assert_true(units_parse_percent("2.5%", &share, &error) && share == 0.025);
+    assert_false(units_parse_percent("%", &share, &error));
+}
+
 TEST(hostile_text_is_escaped) {
     static const char text[] = "a\033[2J\n\"\xff\xc2\x9b\xf0\x9f\x98\x80";
     struct buffer out = {0};
@@ -65,6 +73,7 @@ int main(void) {
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(units_keep_three_digits),
         cmocka_unit_test(times_need_a_unit_and_sizes_do_not),
+        cmocka_unit_test(a_percentage_is_a_share),
         cmocka_unit_test(hostile_text_is_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
