@@ -42,6 +42,8 @@ static bool parse_values(const struct invocation *invocation, struct recording_o
 
 static bool check_options(const char *const *values, const struct recording_options *options,
                           struct error *error) {
+    if (values[OUTPUT] && strcmp(values[OUTPUT], "-") == 0)
+        return error_set(error, "-o -: a trace cannot go to standard output; name a file");
     if (values[SAMPLE] && values[CALLS_ONLY])
         return error_set(error, "--sample cannot go with --calls-only, which times nothing");
     if (values[DURATION] && options->duration_ns == 0)

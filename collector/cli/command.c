@@ -10,7 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_LONG_OPTION = 256 };
+/* What getopt_long returns, besides a letter. */
+enum { OPERAND = 1, FIRST_LONG_OPTION = 256 };
 
 const struct command_option command_help_option = {"help", 'h', .help = "show this help"};
 
@@ -52,8 +53,10 @@ int command_misuse(const struct invocation *invocation, const char *format, ...)
     return invocation->command->runs_a_program ? EXIT_CLPROF_FAILED : EXIT_MISUSE;
 }
 
+/* `word` has one dash or two. */
 static int refuse_option(const struct invocation *invocation, const char *word) {
-    struct suggestion suggestion = {.word = word + 2, .length = strcspn(word + 2, "=")};
+    const char *name = word + (word[1] == '-' ? 2 : 1);
+    struct suggestion suggestion = {.word = name, .length = strcspn(name, "=")};
     for (int i = 0; i < command_option_count(invocation->command); i++)
         suggestion_offer(&suggestion, invocation->command->options[i].name);
     suggestion_offer(&suggestion, "help");
@@ -63,46 +66,86 @@ static int refuse_option(const struct invocation *invocation, const char *word) 
                           suggestion.name);
 }
 
+/* getopt would read -output as -o utput. */
+static bool lacks_a_dash(const char *word, const struct command_option *option) {
+    size_t length = strlen(option->name);
+    return strcspn(word + 1, "=") == length && strncmp(word + 1, option->name, length) == 0;
+}
+
+static bool is_choice(const char *word, const struct command_option *option) {
+    for (size_t i = 0; word && option->choice && option->choice(i); i++)
+        if (strcmp(word, option->choice(i)) == 0)
+            return true;
+    return false;
+}
+
 static int code_of(const struct command *command, int index) {
     return command->options[index].letter ? command->options[index].letter
                                           : FIRST_LONG_OPTION + index;
 }
 
-int command_main(const struct command *command, int argc, char **argv) {
-    struct invocation invocation = {.command = command};
-    struct option options[COMMAND_MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    char letters[COMMAND_MAX_OPTIONS * 2 + 4] = "+:h";
-    int count = command_option_count(command);
-    for (int i = 0, length = 3; i < count; i++) {
+/* Fills in getopt's two tables. */
+static void describe_options(const struct command *command, struct option *options, char *letters) {
+    /* Either way the words are taken in order, whatever POSIXLY_CORRECT says. */
+    letters = stpcpy(letters, command->runs_a_program ? "+:h" : "-:h");
+    *options++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (int i = 0; i < command_option_count(command); i++) {
         const struct command_option *option = &command->options[i];
         int has_value = !option->value              ? no_argument
                         : option->value_is_optional ? optional_argument
                                                     : required_argument;
-        options[i + 1] = (struct option){option->name, has_value, NULL, code_of(command, i)};
+        options[i] = (struct option){option->name, has_value, NULL, code_of(command, i)};
         if (option->letter)
-            letters[length++] = option->letter;
+            *letters++ = option->letter;
         if (option->letter && option->value)
-            letters[length++] = ':';
+            *letters++ = ':';
     }
-    for (int code; (code = getopt_long(argc, argv, letters + !command->runs_a_program, options,
-                                       NULL)) != -1;) {
+}
+
+/* Takes what getopt made of `word`. Returns EXIT_SUCCESS, or else the status for misuse. */
+static int take_option(struct invocation *invocation, int code, const char *word,
+                       const char *next_word) {
+    if (code == ':')
+        return command_misuse(invocation, "%s needs a value", word);
+    if (code == '?')
+        return optopt && word[1] == '-' ? command_misuse(invocation, "%s takes no value", word)
+                                        : refuse_option(invocation, word);
+    int index = 0;
+    while (code != code_of(invocation->command, index))
+        index++;
+    const struct command_option *option = &invocation->command->options[index];
+    if (lacks_a_dash(word, option))
+        return refuse_option(invocation, word);
+    if (!optarg && is_choice(next_word, option))
+        return command_misuse(invocation, "write --%s=%s, or put -- before a program of that name",
+                              option->name, next_word);
+    invocation->values[index] = optarg ? optarg : "";
+    return EXIT_SUCCESS;
+}
+
+int command_main(const struct command *command, int argc, char **argv) {
+    /* The operands move to the front, over words that have been read. */
+    struct invocation invocation = {.command = command, .operands = argv};
+    struct option options[COMMAND_MAX_OPTIONS + 2] = {0};
+    char letters[COMMAND_MAX_OPTIONS * 2 + 4] = "";
+    describe_options(command, options, letters);
+    for (int at = optind, code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;
+         at = optind) {
         if (code == 'h') {
             print_help(command);
             return EXIT_SUCCESS;
         }
-        if (code == ':')
-            return command_misuse(&invocation, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
-            return command_misuse(&invocation, "unknown option -%c", optopt);
-        if (code == '?')
-            return optopt ? command_misuse(&invocation, "%s takes no value", argv[optind - 1])
-                          : refuse_option(&invocation, argv[optind - 1]);
-        for (int i = 0; i < count; i++)
-            if (code == code_of(command, i))
-                invocation.values[i] = optarg ? optarg : "";
+        int status = EXIT_SUCCESS;
+        if (code == OPERAND)
+            invocation.operands[invocation.operand_count++] = optarg;
+        else
+            status = take_option(&invocation, code, argv[at], argv[optind]);
+        if (status != EXIT_SUCCESS)
+            return status;
     }
-    invocation.operands = argv + optind;
-    invocation.operand_count = argc - optind;
+    while (optind < argc)
+        invocation.operands[invocation.operand_count++] = argv[optind++];
+    invocation.operands[invocation.operand_count] = NULL;
     if (invocation.operand_count < command->min_operands)
         return command_misuse(&invocation, "%s needs %s", command->name, command->operands);
     if (invocation.operand_count > command->max_operands)

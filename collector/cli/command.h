@@ -46,7 +46,8 @@ extern const struct command_option command_help_option;
 
 int command_option_count(const struct command *command);
 
-/* Parses the words after the command's name, which is argv[0], and runs it or prints its help. */
+/* Parses the words after the command's name, which is argv[0], and runs it or prints its help.
+ * Rearranges `argv`. */
 int command_main(const struct command *command, int argc, char **argv);
 
 /* Prints the message and where to find help. Returns the exit status for misuse. */

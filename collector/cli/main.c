@@ -3,6 +3,7 @@
 #include "cli/suggestion.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,9 @@ static int refuse(const char *word) {
     suggestion_offer(&suggestion, "help");
     suggestion_offer(&suggestion, "version");
     const char *nearest = suggestion.name;
-    if (strchr(word, '/'))
+    if (fnmatch("*.clprof", word, 0) == 0)
+        message_print("unknown command '%s'; to read it, type 'clprof report %s'", word, word);
+    else if (strchr(word, '/'))
         message_print("unknown command '%s'; to profile it, type 'clprof run %s'", word, word);
     else if (nearest)
         message_print("unknown command '%s'; did you mean '%s%s'?", word,
@@ -36,17 +39,21 @@ static int refuse(const char *word) {
     return EXIT_MISUSE;
 }
 
+static bool asks_for_help(const char *word) {
+    return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
         return EXIT_MISUSE;
     }
-    if (argc > 2 && !strcmp(argv[1], "help")) {
+    if (argc > 2 && asks_for_help(argv[1]) && !asks_for_help(argv[2])) {
         const struct command *topic = commands_find(argv[2]);
         return topic ? command_main(topic, 2, (char *[]){argv[2], "--help", NULL})
                      : refuse(argv[2]);
     }
-    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+    if (asks_for_help(argv[1])) {
         print_help(stdout);
         return EXIT_SUCCESS;
     }

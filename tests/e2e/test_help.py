@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from support.build import BUILD, SOURCE, cache_value, clprof
+from support.job import small_rank
 from support.manual import COMMANDS, options_of, require
 
 PAGES = BUILD / "share/man/man1"
@@ -68,11 +69,17 @@ def test_the_page_names_every_variable_of_our_own():
         ("--report", "did you mean 'report'?"),
         ("help reprot", "did you mean 'report'?"),
         ("./app", "type 'clprof run ./app'"),
+        ("./app.clprof", "type 'clprof report ./app.clprof'"),
         ("-o x run", "a command must come before '-o'"),
         ("foo", "'clprof --help' lists the commands"),
         pytest.param("x" * 100_000, "unknown command", id="long"),
         ("report --secton=calls", "did you mean --section?"),
         ("export --nocalls", "did you mean --no-calls?"),
+        ("report --format=json -section calls", "unknown option -section; did you mean --section?"),
+        ("export -output a.json", "did you mean --output?"),
+        ("merge -output=job a", "did you mean --output?"),
+        ("export a --no-calls=1", "--no-calls=1 takes no value"),
+        ("export a -o", "-o needs a value"),
         ("report --verbose", "unknown option --verbose\n"),
     ],
 )
@@ -80,3 +87,36 @@ def test_a_mistyped_word_gets_a_hint(words, hint):
     result = clprof(*words.split(), status=2)
     assert hint in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("--counters cache true", "write --counters=cache"),
+        ("-output true", "did you mean --output?"),
+        ("-o - true", "cannot go to standard output"),
+    ],
+)
+def test_a_slip_before_the_program_records_nothing(tmp_path, words, hint):
+    assert hint in clprof("run", *words.split(), status=125, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_program_may_have_the_name_of_a_set_of_counters(tmp_path):
+    result = clprof("run", "--counters", "--", "cache", status=127, cwd=tmp_path)
+    assert "cannot run cache" in result.stderr
+
+
+def test_help_takes_a_command_or_itself():
+    for word in ("help", "--help"):
+        assert clprof("help", word).stdout == clprof("--help").stdout
+        assert clprof(word, "log").stdout == clprof("log", "--help").stdout
+
+
+@pytest.mark.parametrize("env", [{}, {"POSIXLY_CORRECT": "1"}])
+def test_options_may_stand_among_the_traces_until_two_dashes(tmp_path, env):
+    small_rank(tmp_path, 0, name="a")
+    small_rank(tmp_path, 1, name="b")
+    small_rank(tmp_path, 2, name="-q")
+    result = clprof("merge", "a", "-o", "job", "b", "--", "-q", cwd=tmp_path, env=env)
+    assert "merged 3 traces" in result.stderr
