@@ -55,12 +55,13 @@ static bool write_trace(const struct merge_plan *plan, const struct output_file 
     return ok;
 }
 
-/* SQLite would take an older trace's write-ahead log for the new one's. */
+/* SQLite would take an older trace's write-ahead log or journal for the new one's. */
 static bool clear_stale_log(const char *path, struct error *error) {
-    char *log = alloc_format("%s-wal", path);
-    bool ok = access(log, F_OK) != 0 || destination_clear(path, error);
+    char *log = alloc_format("%s-wal", path), *journal = alloc_format("%s-journal", path);
+    bool is_stale = access(log, F_OK) == 0 || access(journal, F_OK) == 0;
     free(log);
-    return ok;
+    free(journal);
+    return !is_stale || destination_clear(path, error);
 }
 
 static bool merge(const struct merge_plan *plan, const char *path, bool is_quiet,

@@ -5,7 +5,9 @@ import random
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from support.build import CLPROF, clprof, query, scalar
@@ -96,6 +98,18 @@ def test_only_a_finished_trace_is_replaced(tmp_path, good, out):
     merge(out, good, small_rank(tmp_path, 1))
     assert scalar(out, "SELECT count(*) FROM recordings") == 2
     assert list(tmp_path.glob("job.clprof-*")) == []
+
+
+def test_the_journal_of_a_removed_trace_is_not_taken_for_the_new_ones(tmp_path, good, out):
+    journal = tmp_path / "job.clprof-journal"
+    with closing(sqlite3.connect(out)) as database:
+        database.execute("PRAGMA cache_size = 1")
+        database.execute("INSERT INTO lane_page VALUES (NULL, randomblob(1000000))")
+        left_by_a_crash = journal.read_bytes()
+    out.unlink()
+    journal.write_bytes(left_by_a_crash)
+    merge(out, good, small_rank(tmp_path, 1))
+    assert scalar(out, "SELECT count(*) FROM recordings") == 2
 
 
 def test_misuse(tmp_path, good):
