@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.build import BUILD
 from support.manual import COMMANDS, options_of, require
+from support.recording import DEADLINE_S
 
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
@@ -61,7 +62,7 @@ class Shell:
     def complete(self, typed):
         """The words of the line after a Tab, without their quoting."""
         os.write(self.terminal, f"clprof {typed}\t\x01note \r".encode())
-        screen, deadline = b"", time.monotonic() + 60
+        screen, deadline = b"", time.monotonic() + DEADLINE_S
         while not (line := self.notes.readline()):
             assert time.monotonic() < deadline, screen
             if select.select([self.terminal], [], [], 0.01)[0]:

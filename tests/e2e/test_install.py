@@ -5,12 +5,12 @@ import re
 import shutil
 import sqlite3
 import subprocess
-import time
 from contextlib import closing
 
 import pytest
 from support.build import BUILD, cache_value, scalar
 from support.manual import COMMANDS, require
+from support.recording import await_true
 
 VERSION = cache_value("CMAKE_PROJECT_VERSION")
 MIME_TYPE = "application/x-clprof-trace"
@@ -170,7 +170,5 @@ def test_the_desktop_knows_a_trace_by_name_or_content_and_opens_it(prefix, tmp_p
     opened = tmp_path / "opened"
     (prefix / "bin/clprof-viewer").write_text('#!/bin/sh\nprintf %s "$1" >~/new; mv ~/new ~/opened')
     output_of("gio", "open", tmp_path / "no suffix", env=env)
-    deadline = time.monotonic() + 60
-    while not opened.exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
+    await_true(opened.exists, "the viewer to start")
     assert opened.read_text() == str(tmp_path / "no suffix")

@@ -7,12 +7,20 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from itertools import pairwise
 
 import pytest
 from support.build import CLPROF, SOURCE, clprof, query, scalar
 from support.drivers import FAKE
 from support.job import merge, meta, notices
-from support.recording import DEADLINE_S, SCENARIO, Run, default_signals, scenario
+from support.recording import (
+    CLOCK_TOLERANCE_NS,
+    DEADLINE_S,
+    SCENARIO,
+    Run,
+    default_signals,
+    scenario,
+)
 
 LAUNCHERS = {
     "openmpi": (
@@ -59,12 +67,12 @@ def test_four_ranks_of_an_mpi_program_merge_in_the_order_of_their_barriers(tmp_p
     assert meta(run.cwd / "trace.3.clprof")["rank_count"] == 4
     job = merge(tmp_path / "job.clprof", *run.cwd.iterdir())
     # MPI's hardware probe may ask for the platforms too, before any turn.
-    order = query(
-        job,
-        """SELECT rank FROM calls JOIN processes p ON p.id = process_id
-           WHERE name = 'clGetPlatformIDs' ORDER BY start_ns""",
-    )
-    assert [rank for (rank,) in order[-12:]] == [0, 1, 2, 3] * 3
+    sql = """SELECT start_ns FROM calls JOIN processes p ON p.id = process_id
+             WHERE name = 'clGetPlatformIDs' AND rank = ? ORDER BY start_ns"""
+    starts = [query(job, sql, rank)[-3:] for rank in range(4)]
+    turns_ns = [starts[rank][turn][0] for turn in range(3) for rank in range(4)]
+    # A barrier can be quicker than two collectors' conversions of the clock agree.
+    assert all(a < b + 2 * CLOCK_TOLERANCE_NS for a, b in pairwise(turns_ns)), turns_ns
     assert (meta(job)["clock_uncertainty_ns"], notices(job, "ranks")) == (0, [])
 
 

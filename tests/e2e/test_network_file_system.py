@@ -45,12 +45,18 @@ def start(tmp_path, pattern, steps, rank=0):
     return Run(tmp_path, command, FAKE | {"SLURM_PROCID": str(rank)})
 
 
-def await_schema(path):
-    await_true(lambda: path.exists() and path.stat().st_size > 0, "the trace")
-
-
 def commands_reported(path):
-    return json.loads(clprof("report", path, "--format=json").stdout)["run"][0]["commands"]
+    """0 if a collector that is slow to commit kept the report out."""
+    result = clprof("report", path, "--format=json", status=None)
+    if "database is locked" in result.stderr:
+        return 0
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["run"][0]["commands"]
+
+
+def await_commands(path, count):
+    await_true(lambda: path.exists() and path.stat().st_size > 0, "the trace")
+    await_true(lambda: commands_reported(path) >= count, "rows to be committed")
 
 
 def test_ranks_record_and_merge_with_no_write_ahead_log(tmp_path, mounted):
@@ -62,8 +68,7 @@ def test_ranks_record_and_merge_with_no_write_ahead_log(tmp_path, mounted):
         for rank, run in enumerate(runs):
             run.await_pause()
             path = mounted / f"t.{rank}"
-            await_schema(path)
-            await_true(lambda path=path: commands_reported(path) > 0, "rows to be committed")
+            await_commands(path, 1)
             assert path.read_bytes()[18:20] == b"\1\1", "the header says WAL"
         assert list(mounted.glob("*-wal")) + list(mounted.glob("*-shm")) == []
         for run in runs:
@@ -77,8 +82,7 @@ def test_a_reader_that_stays_does_not_cost_the_trace(tmp_path, mounted):
     path = mounted / "t"
     with start(tmp_path, path, "open launch finish await_file=go launch=5 finish") as run:
         run.await_pause()
-        await_schema(path)
-        await_true(lambda: commands_reported(path) > 0, "rows to be committed")
+        await_commands(path, 1)
         with closing(sqlite3.connect(path, isolation_level=None, timeout=60)) as reader:
             reader.execute("BEGIN")
             reader.execute("SELECT count(*) FROM calls").fetchall()
@@ -92,8 +96,7 @@ def test_a_killed_rank_is_recovered_and_merged(tmp_path, mounted):
     path = mounted / "t"
     with start(tmp_path, path, "open launch=50 finish await_file=go") as run:
         run.await_pause()
-        await_schema(path)
-        await_true(lambda: commands_reported(path) == 50, "rows to be committed")
+        await_commands(path, 50)
         run.process.send_signal(signal.SIGKILL)
     subprocess.run([sys.executable, "-c", DIE_WHILE_WRITING, path], check=True)
     assert (mounted / "t-journal").exists()
