@@ -185,8 +185,7 @@ const struct command report_command = {
                                 .value = "NAME",
                                 .choice = section_choice,
                                 .help =
-                                    "summary, ranks, advice, ranges, kernels, transfers, calls, "
-                                    "queues, memory, builds, errors"},
+                                    "one section, whole: kernels, transfers, calls, advice, ..."},
             [OPTION_FORMAT] = {.name = "format",
                                .value = "FORMAT",
                                .choice = format_choice,
