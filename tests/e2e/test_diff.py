@@ -127,6 +127,17 @@ def test_fail_above(tmp_path, limit, status):
     clprof("diff", old, new)
 
 
+def test_the_totals_of_a_sampled_run_are_marked_as_estimates(tmp_path):
+    old, new = simulate(tmp_path, kernel(MS)), simulate(tmp_path, kernel(MS), sample=5)
+    result = diff(old, new)
+    marks = [
+        (row["old_estimated"], row["new_estimated"])
+        for row in result["summary"] + result["kernels"]
+    ]
+    assert marks == [(False, False), (False, True), (False, True), (False, False), (False, True)]
+    assert re.search(r"k +50 +50.0 ms +~50.0 ms", clprof("diff", old, new).stdout)
+
+
 def test_noise_does_not_fail(tmp_path):
     old = simulate(tmp_path, kernel(MS, spread=0.3))
     new = simulate(tmp_path, kernel(1.1 * MS, spread=0.3))

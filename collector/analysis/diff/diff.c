@@ -29,10 +29,16 @@ static const double INTERRUPTION_NS = 3000000;
     COLUMN("change", NULL, REAL), COLUMN("noise", NULL, REAL), COLUMN(NULL, "Change", TEXT),       \
         COLUMN(NULL, "Noise", FRACTION, .optional = 3), COLUMN("verdict", "Verdict", TEXT)
 
+#define ESTIMATED COLUMN("old_estimated", NULL, FLAG), COLUMN("new_estimated", NULL, FLAG)
+
 static const struct column summary_columns[] = {
-    COLUMN("figure", NULL, TEXT),      COLUMN(NULL, "Time", TEXT),
-    COLUMN("old_ns", "Old", DURATION), COLUMN("new_ns", "New", DURATION),
-    COLUMN("change", NULL, REAL),      COLUMN(NULL, "Change", TEXT),
+    COLUMN("figure", NULL, TEXT),
+    COLUMN(NULL, "Time", TEXT),
+    COLUMN("old_ns", "Old", DURATION),
+    COLUMN("new_ns", "New", DURATION),
+    COLUMN("change", NULL, REAL),
+    COLUMN(NULL, "Change", TEXT),
+    ESTIMATED,
 };
 
 static const struct column kernel_columns[] = {
@@ -42,6 +48,7 @@ static const struct column kernel_columns[] = {
     COLUMN("old_launch_ns", "Old launch", DURATION),
     COLUMN("new_launch_ns", "New launch", DURATION),
     COLUMN("basis", NULL, TEXT),
+    ESTIMATED,
     CHANGE,
 };
 
@@ -165,6 +172,8 @@ static void add_row(struct table *table, int kind, const struct row *row) {
         *next++ = launch_of(row, 0);
         *next++ = launch_of(row, 1);
         *next++ = datum_text(isnan(row->change) ? NULL : row->is_per_launch ? "launch" : "total");
+        *next++ = datum_integer(old->is_estimate);
+        *next++ = datum_integer(new->is_estimate);
     } else if (kind == DIFF_TRANSFERS) {
         *next++ = datum_integer(old->bytes);
         *next++ = datum_integer(new->bytes);
@@ -250,7 +259,8 @@ static void add_figure(struct table *table, const char *key, const char *title, 
     TABLE_ADD(table, datum_text(key), datum_text(title),
               datum_estimate(datum_integer(old_ns), is_estimate[0]),
               datum_estimate(datum_integer(new_ns), is_estimate[1]), datum_real(change),
-              datum_text(isnan(change) ? NULL : change_text(change).text));
+              datum_text(isnan(change) ? NULL : change_text(change).text),
+              datum_integer(is_estimate[0]), datum_integer(is_estimate[1]));
 }
 
 static int64_t working_ns(const struct statistics *statistics) {

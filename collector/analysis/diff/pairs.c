@@ -33,7 +33,7 @@ void diff_items_of_kernels(const struct analysis *analysis, struct diff_items *i
                       shape->device_id);
         amount_add(&item->count, shape->count);
         amount_add(&item->total_ns, shape->total_ns);
-        item->is_estimate |= shape->skipped_count > 0;
+        item->is_estimate |= shape->skipped_count > 0 && shape->total_ns != UNKNOWN;
         *ARRAY_PUSH(item->shapes) = shape;
     }
     map_free(&indexes);
