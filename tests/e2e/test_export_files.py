@@ -3,6 +3,7 @@
 import os
 import pty
 import resource
+import select
 import shutil
 import signal
 import sqlite3
@@ -182,13 +183,15 @@ def test_an_interrupted_export_leaves_the_old_file(huge, old, number):
 def test_a_long_export_shows_progress_and_says_how_to_make_it_smaller(huge):
     terminal, its_end = pty.openpty()
     command = [CLPROF, "export", huge, "-o", "-", "--to", "0.8ms"]
+    shown = b""
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end) as process:
         process.stdout.read(1)
         time.sleep(0.4)  # the bar shows only for work that lasts
         while process.stdout.read(1 << 20):
-            pass
+            # On a slow machine the bar would fill a terminal that nobody reads.
+            if select.select([terminal], [], [], 0)[0]:
+                shown += os.read(terminal, 65536)
     os.write(its_end, b"the end")
-    shown = b""
     while not shown.endswith(b"the end"):
         shown += os.read(terminal, 65536)
     os.close(terminal)
