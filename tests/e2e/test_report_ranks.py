@@ -78,12 +78,16 @@ def test_sampled_ranks_are_estimated_from_their_own_launches(tmp_path, out):
             queue, shape = trace.queue(device), trace.shape("solve", device)
             for i in range(8):
                 timing = "skipped" if i % 4 else "ok"
-                trace.command(
-                    queue, "kernel", "solve", i * 1000, duration_ns, timing, shape_id=shape
-                )
+                # The slow first launch of each rank counts once, and stands for no other.
+                launch_ns = duration_ns + (0 if i else 5000)
+                trace.command(queue, "kernel", "solve", i * 9000, launch_ns, timing, shape_id=shape)
         as_rank(trace.path, rank)
-    rows = report(merge(out, *tmp_path.glob("rank*")))["ranks"]
-    assert pick(rows, "kernel_ns", "busy_ns", "estimated") == [(800, 800, True), (2400, 2400, True)]
+    sections = report(merge(out, *tmp_path.glob("rank*")))
+    assert pick(sections["ranks"], "kernel_ns", "busy_ns", "estimated") == [
+        (5800, 5800, True),
+        (7400, 7400, True),
+    ]
+    assert pick(sections["kernel_totals"], "total_ns") == [(5800 + 7400,)]
 
 
 def test_untimed_ranks_have_no_device_time_rather_than_none_spent(tmp_path, out):

@@ -3,6 +3,7 @@
 #include "analysis/amount.h"
 #include "analysis/records.h"
 #include "analysis/tally/distribution.h"
+#include "analysis/tally/first_launch.h"
 #include "base/map.h"
 
 #include <math.h>
@@ -16,10 +17,13 @@ struct group {
     size_t kernel; /* the index of the group with all shapes, which may be this one */
     int64_t count, skipped_count, wait_count, wait_ns;
     struct distribution timed;
-    /* Only where it has all shapes. */
-    int64_t shape_count;
-    int64_t first_id, first_ns; /* the first launch that was timed */
-    size_t first_group;
+    int64_t first_count, first_total_ns; /* those of `timed` that were a process's first */
+    int64_t shape_count;                 /* only where it has all shapes */
+};
+
+struct first {
+    struct first_launch launch;
+    size_t group;
 };
 
 struct skipped {
@@ -28,22 +32,24 @@ struct skipped {
 };
 
 struct kernel_tally {
-    struct shapes *shapes;
+    const struct analysis *analysis;
     int64_t *shared_room;
     ARRAY(struct group) groups;
     int64_t shape_count;
     /* To indexes of `groups`. Equal shapes can have different ids, so `by_shape` goes by what they
      * hold; `by_shape_id` spares reading that. */
     struct map by_kernel, by_shape, by_shape_id;
-    struct map skipped;
+    struct map skipped; /* by queue and group */
+    struct map firsts;  /* by process and kernel; only in a sampled trace */
 };
 
-struct kernel_tally *kernel_tally_start(struct shapes *shapes, int64_t *shared_room) {
+struct kernel_tally *kernel_tally_start(const struct analysis *analysis, int64_t *shared_room) {
     struct kernel_tally *tally = alloc_zeroed(1, sizeof *tally);
-    tally->shapes = shapes;
+    tally->analysis = analysis;
     tally->shared_room = shared_room;
     tally->by_kernel = tally->by_shape = tally->by_shape_id = MAP_OF(size_t);
     tally->skipped = MAP_OF(struct skipped);
+    tally->firsts = MAP_OF(struct first);
     return tally;
 }
 
@@ -94,13 +100,22 @@ static void add_launch(struct kernel_tally *tally, struct group *group,
     }
 }
 
+static void offer_first(struct kernel_tally *tally, const struct command_row *launch,
+                        size_t group) {
+    const int64_t key[] = {catalog_queue(tally->analysis->catalog, launch->queue_id)->process_id,
+                           (int64_t)tally->groups.items[group].kernel};
+    struct first *first = map_insert(&tally->firsts, map_hash(key, sizeof key, 0), NULL);
+    if (first_launch_offer(&first->launch, launch))
+        first->group = group;
+}
+
 bool kernel_tally_add(struct kernel_tally *tally, const struct command_row *launch,
                       int64_t device_id, struct error *error) {
     const int64_t ids[] = {launch->name_id, device_id, launch->shape_id};
     uint64_t key = map_hash(ids, sizeof ids, 0);
     size_t *index = map_find(&tally->by_shape_id, key);
     if (!index) {
-        const struct shape *shape = shapes_find(tally->shapes, launch->shape_id, error);
+        const struct shape *shape = shapes_find(tally->analysis->shapes, launch->shape_id, error);
         if (!shape)
             return false;
         if (tally->by_shape_id.count >= MAX_REMEMBERED_SHAPE_IDS)
@@ -110,11 +125,8 @@ bool kernel_tally_add(struct kernel_tally *tally, const struct command_row *laun
     }
     struct group *group = &tally->groups.items[*index];
     struct group *all = &tally->groups.items[group->kernel];
-    if (launch->timing == TIMING_OK && (all->timed.count == 0 || launch->id < all->first_id)) {
-        all->first_id = launch->id;
-        all->first_ns = launch->duration_ns;
-        all->first_group = *index;
-    }
+    if (launch->timing == TIMING_OK && analysis_is_sampled(tally->analysis))
+        offer_first(tally, launch, *index);
     add_launch(tally, group, launch);
     add_launch(tally, all, launch);
     if (launch->timing == TIMING_SKIPPED) {
@@ -126,26 +138,42 @@ bool kernel_tally_add(struct kernel_tally *tally, const struct command_row *laun
     return true;
 }
 
-static double mean_without(const struct distribution *timed, bool has_first, int64_t first_ns) {
-    int64_t count = timed->count - has_first;
-    return count > 0 ? (double)(timed->total_ns - (has_first ? first_ns : 0)) / (double)count : NAN;
+static void add_first(struct group *group, const struct first *first) {
+    group->first_count++;
+    amount_add(&group->first_total_ns, first->launch.duration_ns);
 }
 
-/* A kernel's first launch is always timed and often slow, so it stands for no other if that can be
- * helped. UNKNOWN if no launch of the kernel was timed. */
+static void count_firsts(struct kernel_tally *tally) {
+    size_t cursor = 0;
+    for (const struct first *first; (first = map_next(&tally->firsts, &cursor, NULL));) {
+        struct group *group = &tally->groups.items[first->group];
+        add_first(group, first);
+        add_first(&tally->groups.items[group->kernel], first);
+    }
+    map_free(&tally->firsts);
+}
+
+static double later_mean_ns(const struct group *group) {
+    return mean_of_later_ns(group->timed.count, group->timed.total_ns, group->first_count,
+                            group->first_total_ns);
+}
+
+/* UNKNOWN if no launch of the kernel was timed. */
 static int64_t estimate_ns(const struct kernel_tally *tally, size_t index, int64_t count) {
     const struct group *group = &tally->groups.items[index];
     const struct group *all = &tally->groups.items[group->kernel];
     if (count == 0 || all->timed.count == 0)
         return UNKNOWN;
-    double mean_ns = mean_without(&group->timed, all->first_group == index, all->first_ns);
+    double mean_ns = later_mean_ns(group);
     if (isnan(mean_ns))
-        mean_ns = mean_without(&all->timed, true, all->first_ns);
-    return amount_round((isnan(mean_ns) ? (double)all->first_ns : mean_ns) * (double)count);
+        mean_ns = later_mean_ns(all);
+    if (isnan(mean_ns))
+        mean_ns = (double)all->timed.total_ns / (double)all->timed.count;
+    return amount_round(mean_ns * (double)count);
 }
 
-void kernel_tally_estimate(const struct kernel_tally *tally, skipped_time_visitor *visit,
-                           void *context) {
+void kernel_tally_estimate(struct kernel_tally *tally, skipped_time_visitor *visit, void *context) {
+    count_firsts(tally);
     size_t cursor = 0;
     for (const struct skipped *skipped; (skipped = map_next(&tally->skipped, &cursor, NULL));)
         visit(context, skipped->queue_id, estimate_ns(tally, skipped->group, skipped->count));

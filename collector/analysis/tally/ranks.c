@@ -3,6 +3,7 @@
 #include "analysis/records.h"
 #include "analysis/tally/activity.h"
 #include "analysis/tally/cover.h"
+#include "analysis/tally/first_launch.h"
 #include "analysis/transfer.h"
 #include "base/map.h"
 
@@ -17,6 +18,7 @@ struct rank {
 /* One kernel on one rank. */
 struct rank_kernel {
     int64_t rank, name_id, timed_count, skipped_count, timed_ns;
+    struct first_launch first;
 };
 
 struct rank_tally {
@@ -75,6 +77,8 @@ void rank_tally_add_command(struct rank_tally *tally, const struct command_row *
     kernel->timed_count += command->timing == TIMING_OK;
     kernel->skipped_count += command->timing == TIMING_SKIPPED;
     amount_add(&kernel->timed_ns, command->duration_ns);
+    if (command->timing == TIMING_OK)
+        first_launch_offer(&kernel->first, command);
 }
 
 void rank_tally_add_span(struct rank_tally *tally, int64_t process_id,
@@ -96,7 +100,9 @@ static void finish_kernel(const struct rank_tally *tally, const struct rank_kern
     struct rank *rank = map_find(&tally->ranks, (uint64_t)kernel->rank);
     int64_t total_ns = UNKNOWN;
     if (kernel->timed_count > 0) {
-        int64_t estimate_ns = amount_round((double)kernel->timed_ns / (double)kernel->timed_count *
+        double mean_ns =
+            mean_of_later_ns(kernel->timed_count, kernel->timed_ns, 1, kernel->first.duration_ns);
+        int64_t estimate_ns = amount_round((isnan(mean_ns) ? (double)kernel->timed_ns : mean_ns) *
                                            (double)kernel->skipped_count);
         total_ns = kernel->timed_ns;
         amount_add(&total_ns, estimate_ns);

@@ -88,7 +88,7 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
         .catalog = analysis->catalog,
         .calls = call_tally_start(&shared_room),
         .commands = command_tally_start(statistics),
-        .kernels = kernel_tally_start(analysis->shapes, &shared_room),
+        .kernels = kernel_tally_start(analysis, &shared_room),
         .activity = activity_tally_start(analysis),
         .ranks = rank_tally_start(analysis),
         .patterns = PATTERNS_EMPTY,
