@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static char *text_at(sqlite3_stmt *row, int column, const char *fallback) {
     const char *text = (const char *)sqlite3_column_text(row, column);
@@ -245,6 +246,21 @@ const struct catalog_recording *catalog_recording(const struct catalog *catalog,
     while (found != &stand_in && found > catalog->recordings.items && found[-1].rank == rank)
         found--;
     return found;
+}
+
+int64_t catalog_end_of_unfinished(const struct catalog *catalog, int64_t thread_id,
+                                  int64_t start_ns) {
+    int64_t end_ns =
+        catalog_process(catalog, catalog_thread(catalog, thread_id)->process_id)->end_ns;
+    if (end_ns < start_ns || end_ns > catalog->run.end_ns)
+        end_ns = catalog->run.end_ns;
+    return at_least(end_ns, start_ns);
+}
+
+bool catalog_has_whole_run(const struct catalog *catalog) {
+    const struct catalog_run *run = &catalog->run;
+    return strcmp(run->state, "complete") == 0 && !run->stop_reason && run->signal <= 0 &&
+           run->lost_records <= 0;
 }
 
 struct time_range catalog_window(const struct catalog *catalog, struct time_range range) {

@@ -83,5 +83,13 @@ const struct catalog_queue *catalog_queue(const struct catalog *catalog, int64_t
 /* The rank's first recording. */
 const struct catalog_recording *catalog_recording(const struct catalog *catalog, int64_t rank);
 
+/* When a call that never returned, or a range that was never popped, is taken to end: with the
+ * thread's process or with the recording, whichever ends first. Never before `start_ns`. */
+int64_t catalog_end_of_unfinished(const struct catalog *catalog, int64_t thread_id,
+                                  int64_t start_ns);
+
+/* False if the program was killed, or if some of what it did may be missing from the trace. */
+bool catalog_has_whole_run(const struct catalog *catalog);
+
 /* The part of the range that was recorded. It has no length if they do not meet. */
 struct time_range catalog_window(const struct catalog *catalog, struct time_range range);

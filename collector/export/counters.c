@@ -24,12 +24,12 @@ static bool write_point(void *context, const struct series_point *point, struct 
         [DIRECTION_HOST_TO_HOST] = "Bandwidth, host to host",
     };
     static const struct {
-        const char *name, *unit, *sampled_unit;
+        const char *name, *unit;
         double scale;
     } kinds[SERIES_KIND_COUNT] = {
-        [SERIES_BANDWIDTH] = {NULL, "(GB/s)", "(GB/s, estimate from samples)", 1},
-        [SERIES_OCCUPANCY] = {"Estimated occupancy", "(%)", "(%, estimate from samples)", 100},
-        [SERIES_MEMORY] = {"Allocated memory", "(bytes)", "(bytes)", 1},
+        [SERIES_BANDWIDTH] = {NULL, "(GB/s)", 1},
+        [SERIES_OCCUPANCY] = {"Estimated occupancy", "(%)", 100},
+        [SERIES_MEMORY] = {"Allocated memory", "(bytes)", 1},
     };
     struct counters *counters = context;
     struct worker *worker = counters->worker;
@@ -37,8 +37,9 @@ static bool write_point(void *context, const struct series_point *point, struct 
     int32_t pid = tracks_device(job->tracks, &worker->text, point->device_id);
     const char *name =
         kinds[point->kind].name ? kinds[point->kind].name : bandwidth_names[point->direction];
-    const char *unit =
-        job->catalog->run.sample > 1 ? kinds[point->kind].sampled_unit : kinds[point->kind].unit;
+    /* --sample skips launches only. */
+    bool has_holes = point->kind == SERIES_OCCUPANCY && job->catalog->run.sample > 1;
+    const char *unit = has_holes ? "(%, timed launches only)" : kinds[point->kind].unit;
 
     /* Perfetto's time axis starts at the first event. This 0 makes it agree with clprof's. */
     bool is_first;

@@ -5,19 +5,10 @@
 
 #include <stdlib.h>
 
-/* What never ended is drawn up to here. */
-static int64_t end_of_process(const struct worker *worker, int64_t thread_id, int64_t start_ns) {
-    const struct catalog *catalog = worker->job->catalog;
-    int64_t end_ns =
-        catalog_process(catalog, catalog_thread(catalog, thread_id)->process_id)->end_ns;
-    if (end_ns < start_ns)
-        end_ns = catalog->run.end_ns;
-    return end_ns < start_ns ? start_ns : end_ns;
-}
-
 int64_t worker_end_of_call(const struct worker *worker, const struct call_row *call) {
-    return call->duration_ns >= 0 ? call->start_ns + call->duration_ns
-                                  : end_of_process(worker, call->thread_id, call->start_ns);
+    return call->duration_ns >= 0
+               ? call->start_ns + call->duration_ns
+               : catalog_end_of_unfinished(worker->job->catalog, call->thread_id, call->start_ns);
 }
 
 struct track worker_thread_track(struct worker *worker, int64_t thread_id) {
@@ -102,9 +93,10 @@ bool worker_write_calls(struct worker *worker, struct error *error) {
 static bool write_range(void *context, const struct phase_row *phase, struct error *error) {
     static const struct detail unended = {"result", .text = "never ended", .text_size = 11};
     struct worker *worker = context;
-    int64_t end_ns = phase->end_ns != UNKNOWN
-                         ? phase->end_ns
-                         : end_of_process(worker, phase->thread_id, phase->start_ns);
+    int64_t end_ns =
+        phase->end_ns != UNKNOWN
+            ? phase->end_ns
+            : catalog_end_of_unfinished(worker->job->catalog, phase->thread_id, phase->start_ns);
     if (end_ns < worker->job->options.range.from_ns)
         return true;
     events_begin_slice(

@@ -218,7 +218,7 @@ static int32_t name_device(struct tracks *tracks, int64_t device_id) {
     else
         buffer_append_text(name, "No single device");
     if (catalog->run.sample > 1)
-        buffer_format(name, " (1 in %lld commands timed)", (long long)catalog->run.sample);
+        buffer_format(name, " (1 in %lld launches timed)", (long long)catalog->run.sample);
     group->pid = tracks->next_made_up_id++;
     events_name_process(tracks->out, group->pid, buffer_text(name),
                         group->order ? group->order : 2 * (int64_t)catalog->processes.count + 1);

@@ -163,7 +163,7 @@ def test_commands_have_their_details_as_arguments(path):
     }
 
 
-def test_a_sampled_trace_marks_its_estimates(path):
+def test_a_sampled_trace_marks_the_tracks_that_lack_launches(path):
     with TraceBuilder(path, sample=10) as trace:
         add_measured_work(trace)
         trace.command(1, "kernel", "blur", 4000, 0, "skipped")
@@ -171,12 +171,18 @@ def test_a_sampled_trace_marks_its_estimates(path):
     document = perfetto.read(path.with_suffix(".json"))
     assert document["metadata"]["sample"] == 10
     names = [event["args"].get("name") for event in perfetto.events(document, "M")]
-    assert GPU + " (1 in 10 commands timed)" in names
+    assert GPU + " (1 in 10 launches timed)" in names
     units = {event["name"]: next(iter(event["args"])) for event in perfetto.events(document, "C")}
-    assert {name for name, unit in units.items() if "estimate" in unit} == {
-        "Bandwidth, host to device",
-        "Estimated occupancy",
-    }
+    assert units["Estimated occupancy"] == "(%, timed launches only)"
+    assert units["Bandwidth, host to device"] == "(GB/s)"  # every transfer is timed
+
+
+def test_a_range_that_outlives_the_recording_ends_with_it(path):
+    with TraceBuilder(path, end_ns=1000, stop_reason="duration") as trace:
+        trace.database.execute("UPDATE process SET end_ns = 1000000")
+        trace.add("phase", thread_id=1, name_id=trace.name("solve"), depth=0, start_ns=400)
+    [event] = perfetto.events(perfetto.read(exported(path)), "X")
+    assert perfetto.as_slice(event) == ("range", "solve", 400, 600)
 
 
 def test_an_export_with_nothing_in_it_still_loads(path):

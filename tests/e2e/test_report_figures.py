@@ -113,6 +113,27 @@ def test_a_hang_lasts_to_the_last_row_of_a_trace_with_no_recorded_end(path):
     assert pick(result["notices"], "topic") == [("recovered",), ("lost",)]
 
 
+def test_what_a_process_left_unfinished_ends_with_it_and_not_with_the_run(path):
+    with TraceBuilder(path, end_ns=10_000) as trace:
+        child = trace.add("process", pid=4100, end_ns=1000)
+        thread = trace.add("thread", process_id=child, tid=4100)
+        trace.add("phase", thread_id=thread, name_id=trace.name("solve"), depth=0, start_ns=50)
+        trace.call("clFinish", 100, None, "wait", thread_id=thread)
+    result = report(path)
+    assert pick(result["summary"], "time_ns") == [(0,), (900,), (0,), (9100,)]
+    assert pick(result["ranges"], "total_ns", "unfinished") == [(950, 1)]
+    later = report(path, "--from", "2us")
+    assert (later["summary"][1]["time_ns"], later["ranges"]) == (0, [])
+
+
+@pytest.mark.parametrize("meta", [{}, dict(stop_reason="duration"), dict(signal=9)])
+def test_memory_is_not_called_leaked_if_the_run_was_cut_short(path, meta):
+    with TraceBuilder(path, end_ns=100, **meta) as trace:
+        trace.add("memory", process_id=1, type="buffer", size_bytes=64, created_ns=10)
+    text = clprof("report", path, "--section", "memory").stdout
+    assert ("may have been about to release" in text) == bool(meta)
+
+
 def test_an_empty_trace_says_so(path):
     with TraceBuilder(path) as trace:
         trace.database.execute("DELETE FROM thread")

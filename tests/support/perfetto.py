@@ -113,8 +113,9 @@ def expected(trace, from_ns=0, to_ns=FOREVER, calls=True):
             if start <= to_ns and end >= from_ns
         }
 
-    end = """coalesce(end_ns, (SELECT end_ns FROM process p WHERE p.id = process_id),
-                      (SELECT value FROM meta WHERE key = 'end_ns'))"""
+    end = """coalesce(end_ns, (SELECT min(ns) FROM (
+        SELECT p.end_ns AS ns FROM process p WHERE p.id = process_id
+        UNION SELECT value FROM meta WHERE key = 'end_ns')))"""
     hosts = slices(f"SELECT id, 'call', name, start_ns, {end} FROM calls") if calls else {}
     ranges = slices(f"SELECT id, 'range', name, start_ns, {end} FROM ranges")
     commands = slices("SELECT id, kind, name, start_ns, end_ns FROM commands WHERE timing = 'ok'")

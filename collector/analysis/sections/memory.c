@@ -25,6 +25,9 @@ static bool fill_devices(struct analysis *analysis, struct table *table, struct 
                   datum_integer(memory->unreleased_count), datum_integer(memory->unreleased_bytes))
             ->place = section_place(memory->peak_ns, 0);
     }
+    if (analysis->statistics.unreleased.count > 0 && !catalog_has_whole_run(analysis->catalog))
+        table_add_note(table, "The trace does not hold the whole run, so the program may have been "
+                              "about to release these objects.");
     return true;
 }
 

@@ -46,7 +46,8 @@ static bool fill(struct analysis *analysis, struct table *table, struct error *e
         table_add_note(table, "On device: the commands enqueued inside, whenever they ran. A range "
                               "includes those nested in it.");
     if (has_unfinished)
-        table_add_note(table, "A range that was never popped lasts until the recording ends.");
+        table_add_note(
+            table, "A range that was never popped lasts until its process or the recording ends.");
     return true;
 }
 

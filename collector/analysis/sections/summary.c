@@ -74,6 +74,9 @@ static bool fill_summary(struct analysis *analysis, struct table *table, struct 
     }
     if (budget->neither_ns != UNKNOWN)
         table_add_note(table, "Each moment counts once, in the first row that applies.");
+    else
+        table_add_note(table, "Without every command's time, waiting and building are known only "
+                              "with their overlap.");
     return true;
 }
 

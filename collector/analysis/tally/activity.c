@@ -82,16 +82,19 @@ bool activity_tally_add_call(struct activity_tally *tally, struct sweep *sweep,
     bool is_waiting = call->waits || call->count > 1;
     if (!is_waiting && catalog_role(tally->catalog, call->name_id) != ROLE_BUILD)
         return false;
-    add_clipped(
-        tally, sweep,
-        (struct sweep_span){
-            .start_ns = call->start_ns,
-            .id = ~call->id,
-            .end_ns = call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns,
-            .name_id = call->name_id,
-            .track = (uint32_t)call->thread_id,
-            .activity = is_waiting ? ACTIVITY_WAIT : ACTIVITY_BUILD,
-        });
+    int64_t end_ns =
+        call->duration_ns == UNKNOWN
+            ? catalog_end_of_unfinished(tally->catalog, call->thread_id, call->start_ns)
+            : call->start_ns + call->duration_ns;
+    add_clipped(tally, sweep,
+                (struct sweep_span){
+                    .start_ns = call->start_ns,
+                    .id = ~call->id,
+                    .end_ns = end_ns,
+                    .name_id = call->name_id,
+                    .track = (uint32_t)call->thread_id,
+                    .activity = is_waiting ? ACTIVITY_WAIT : ACTIVITY_BUILD,
+                });
     return true;
 }
 

@@ -40,20 +40,28 @@ struct range_tally {
 
 #define PHASES_IN_RANGE_SQL "FROM phase WHERE start_ns <= ?2 AND coalesce(end_ns, ?1) >= ?1"
 
-static void read_upcoming(struct range_tally *tally) {
-    tally->has_upcoming = sqlite3_step(tally->rows) == SQLITE_ROW;
-    if (!tally->has_upcoming)
-        return;
+static struct range read_range(const struct range_tally *tally) {
+    int64_t thread_id = sqlite3_column_int64(tally->rows, 1);
     int64_t start_ns = amount_max(trace_column_integer(tally->rows, 2), 0);
     int64_t end_ns = trace_column_integer(tally->rows, 3);
-    tally->upcoming = (struct range){
+    return (struct range){
         .name_id = trace_column_integer(tally->rows, 0),
-        .thread_id = sqlite3_column_int64(tally->rows, 1),
+        .thread_id = thread_id,
         .start_ns = start_ns,
-        .end_ns =
-            amount_max(end_ns == UNKNOWN ? tally->analysis->catalog->run.end_ns : end_ns, start_ns),
+        .end_ns = end_ns == UNKNOWN
+                      ? catalog_end_of_unfinished(tally->analysis->catalog, thread_id, start_ns)
+                      : amount_max(end_ns, start_ns),
         .is_unfinished = end_ns == UNKNOWN,
     };
+}
+
+/* The query cannot tell that an unfinished range ended before the stretch. */
+static void read_upcoming(struct range_tally *tally) {
+    while ((tally->has_upcoming = sqlite3_step(tally->rows) == SQLITE_ROW)) {
+        tally->upcoming = read_range(tally);
+        if (tally->upcoming.end_ns >= tally->analysis->range.from_ns)
+            return;
+    }
 }
 
 static void close_range(struct range_tally *tally, struct thread *thread) {

@@ -3,14 +3,9 @@
 
 enum { LEAST_OBJECTS = 16, LEAST_BYTES = 1 << 20, MANY_OBJECTS = 1000 };
 
-/* A program that was cut short, or not seen to its end, may have been about to release them. */
-static bool saw_every_release(const struct catalog_run *run) {
-    return strcmp(run->state, "complete") == 0 && !run->stop_reason && run->signal <= 0 &&
-           run->lost_records <= 0;
-}
-
 void rule_leak(struct advisor *advisor) {
-    if (!saw_every_release(&advisor->analysis->catalog->run))
+    /* A program that was cut short may have been about to release them. */
+    if (!catalog_has_whole_run(advisor->analysis->catalog))
         return;
     const struct pattern_statistics *largest = NULL;
     int64_t all_bytes = 0;
