@@ -87,6 +87,15 @@ def test_a_section_in_json_is_that_key_alone(trace):
     assert strict_json(one) == {"transfers": sections_of(trace)["transfers"]}
 
 
+@pytest.mark.parametrize(
+    ("section", "hint"),
+    [("counters", "--counters"), ("ranges", "clprof_range_push"), ("ranks", "clprof merge")],
+)
+def test_an_empty_section_says_how_to_fill_it_but_only_when_asked_for(hostile, section, hint):
+    assert hint in clprof("report", hostile, "--section", section).stdout
+    assert hint not in clprof("report", hostile).stdout
+
+
 def test_json_keeps_any_name(hostile):
     names = [n if isinstance(n, str) else n.decode(errors="replace") for n in HOSTILE_NAMES]
     assert sorted(row["kernel"] for row in sections_of(hostile)["kernels"]) == sorted(names)

@@ -101,6 +101,8 @@ static bool fill(struct analysis *analysis, struct table *table, struct error *e
     }
     if (table->rows.count > 0)
         note_strangers(analysis, table);
+    if (analysis->statistics.device_counters.count == 0)
+        table_add_note(table, "No counters were sampled. 'clprof run --counters' does that.");
     return true;
 }
 

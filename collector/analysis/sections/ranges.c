@@ -45,6 +45,8 @@ static bool fill(struct analysis *analysis, struct table *table, struct error *e
     if (table->rows.count)
         table_add_note(table, "On device: the commands enqueued inside, whenever they ran. A range "
                               "includes those nested in it.");
+    else
+        table_add_note(table, "No range was named. Programs do that with clprof_range_push.");
     if (has_unfinished)
         table_add_note(
             table, "A range that was never popped lasts until its process or the recording ends.");

@@ -48,6 +48,8 @@ static bool fill_ranks(struct analysis *analysis, struct table *table, struct er
             ->place = section_place(first->start_ns, first->end_ns - first->start_ns);
     }
     table->is_redundant = table->rows.count < 2;
+    if (table->rows.count == 0)
+        table_add_note(table, "This trace has no ranks. 'clprof merge' joins the traces of a job.");
     return true;
 }
 
