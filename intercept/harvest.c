@@ -1,6 +1,7 @@
 #include "harvest.h"
 
 #include "helper.h"
+#include "patience.h"
 #include "ring.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static bool append(struct held_list *list, const struct held *items, size_t coun
         list->first = 0;
     }
     if (list->end + count > list->capacity) {
-        size_t capacity = 2 * (list->end + count) + 16;
+        size_t capacity = 2 * (list->end + count) + 2;
         struct held *larger = realloc(list->items, capacity * sizeof *items);
         if (!larger)
             return false;
@@ -33,6 +34,7 @@ static bool append(struct held_list *list, const struct held *items, size_t coun
 
 void harvest_hold(struct queue *queue, const struct held *held) {
     pthread_mutex_lock(&queue->arrivals_lock);
+    queue_note_busy(queue);
     bool is_added = append(&queue->arrivals, held, 1);
     size_t arrived = queue->arrivals.end;
     queue->held_count += is_added;
@@ -41,23 +43,16 @@ void harvest_hold(struct queue *queue, const struct held *held) {
         OWN_CALL(queue->route, clReleaseEvent, held->event);
         session_count_loss();
     }
+    self.last_queue = queue;
     helper_wake();
     if (arrived >= CROWD)
         harvest_queue(queue, &(struct harvest){.try_before_ticks = held->start_ticks});
 }
 
-/* Letting an event go can run the program's callbacks, which may come back here or wait for a
- * thread that does. So this never nests, and gives up in the end. */
+/* Letting an event go can run the program's callbacks, which may come back here. */
 static bool begin_harvest(struct queue *queue) {
-    if (self.is_harvesting)
+    if (self.is_harvesting || !patience_lock(&queue->harvest_lock))
         return false;
-    if (pthread_mutex_trylock(&queue->harvest_lock) != 0) {
-        struct timespec deadline;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec += 1;
-        if (pthread_mutex_timedlock(&queue->harvest_lock, &deadline) != 0)
-            return false;
-    }
     self.is_harvesting = true;
     pthread_mutex_lock(&queue->arrivals_lock);
     if (queue->arrivals.end > 0 &&
@@ -147,16 +142,17 @@ static bool is_named(const struct named *named, cl_event event) {
     return false;
 }
 
-/* The index after the last named command, or `first` if the list has none. */
-static size_t end_of_named(const struct held_list *list, const struct named *named) {
-    size_t end = list->first, missing = named->count;
-    for (size_t i = list->first; missing > 0 && i < list->end; i++) {
+/* Returns how many named commands the list has, and sets `*end` to the index after the last. */
+static size_t find_named(const struct held_list *list, const struct named *named, size_t *end) {
+    size_t found = 0;
+    *end = list->first;
+    for (size_t i = list->first; found < named->count && i < list->end; i++) {
         if (is_named(named, list->items[i].event)) {
-            end = i + 1;
-            missing--;
+            *end = i + 1;
+            found++;
         }
     }
-    return end;
+    return found;
 }
 
 /* Closes the holes before `end` toward the back, so that the long rest of the list stays put. */
@@ -174,15 +170,15 @@ static uint64_t later(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
-/* Returns whether the wait named a command of this queue. */
-static bool sweep(struct queue *queue, const struct harvest *known) {
+/* Returns how many of the named commands were this queue's. */
+static size_t sweep(struct queue *queue, const struct harvest *known) {
     struct held_list *list = &queue->waiting;
     struct named named = name_events(known);
-    size_t named_end = end_of_named(list, &named);
-    bool is_named_here = named_end > list->first, is_in_order = queue->is_in_order;
+    size_t named_end, named_count = find_named(list, &named, &named_end);
+    bool is_in_order = queue->is_in_order;
     uint64_t seen_before = known->all_before_ticks, try_before = known->try_before_ticks;
     uint64_t now_ticks = session_ticks();
-    if (is_named_here) {
+    if (named_count > 0) {
         /* What was enqueued before it has finished too, or may be what it waited for. */
         uint64_t *bound = is_in_order ? &seen_before : &try_before;
         *bound = later(*bound, list->items[named_end - 1].start_ticks);
@@ -211,21 +207,27 @@ static bool sweep(struct queue *queue, const struct harvest *known) {
     }
     close_holes(queue, i);
     free(named.sorted);
-    return is_named_here;
+    return named_count;
 }
 
-static bool harvest_one(struct queue *queue, const struct harvest *known) {
+static size_t harvest_one(struct queue *queue, const struct harvest *known) {
     if (queue->held_count == 0 || !begin_harvest(queue))
-        return false;
-    bool is_named_here = sweep(queue, known);
+        return 0;
+    size_t named_count = sweep(queue, known);
     end_harvest(queue);
-    return is_named_here;
+    return named_count;
+}
+
+static void harvest_all_but(const struct queue *except, const struct harvest *known) {
+    for (struct queue *queue = NULL; (queue = queue_next_busy(queue)) != NULL;)
+        if (queue != except)
+            harvest_one(queue, known);
 }
 
 /* A command that had a wait list may have waited for those of other queues. */
 static void harvest_dependencies(const struct queue *queue, const struct harvest *known) {
     if ((known->seen_ticks || known->event_count) && queue->has_waited)
-        harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX}, queue);
+        harvest_all_but(queue, &(struct harvest){.try_before_ticks = UINT64_MAX});
 }
 
 void harvest_queue(struct queue *queue, const struct harvest *known) {
@@ -233,21 +235,32 @@ void harvest_queue(struct queue *queue, const struct harvest *known) {
     harvest_dependencies(queue, known);
 }
 
-void harvest_all(const struct harvest *known, const struct queue *except) {
-    for (struct queue *queue = queue_first(); queue; queue = queue->next)
-        if (queue != except && harvest_one(queue, known))
-            harvest_dependencies(queue, known);
+static size_t harvest_named(struct queue *queue, const struct harvest *known) {
+    size_t named_count = harvest_one(queue, known);
+    if (named_count > 0)
+        harvest_dependencies(queue, known);
+    return named_count;
+}
+
+/* Most waits are for the thread's own last commands, and then leave other threads' queues alone. */
+void harvest_events(const struct harvest *known) {
+    struct queue *likeliest = self.last_queue;
+    size_t found = likeliest ? harvest_named(likeliest, known) : 0;
+    for (struct queue *queue = NULL;
+         found < known->event_count && (queue = queue_next_busy(queue)) != NULL;)
+        found += queue == likeliest ? 0 : harvest_named(queue, known);
+}
+
+void harvest_all(const struct harvest *known) {
+    harvest_all_but(NULL, known);
 }
 
 void harvest_finished(void) {
-    harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX}, NULL);
+    harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX});
 }
 
 bool harvest_holds_any(void) {
-    struct queue *queue = queue_first();
-    while (queue && queue->held_count == 0)
-        queue = queue->next;
-    return queue != NULL;
+    return queue_next_busy(NULL) != NULL;
 }
 
 void harvest_count_references(struct route *route, cl_event event, cl_uint *count) {
@@ -256,7 +269,7 @@ void harvest_count_references(struct route *route, cl_event event, cl_uint *coun
         return;
     /* Asked again, since we may have let go in the meantime. */
     OWN_CALL(route, clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT, sizeof *count, count, NULL);
-    if (end_of_named(&queue->waiting, &(struct named){&event, 1, NULL}) > queue->waiting.first)
-        --*count;
+    size_t end;
+    *count -= (cl_uint)find_named(&queue->waiting, &(struct named){&event, 1, NULL}, &end);
     end_harvest(queue);
 }

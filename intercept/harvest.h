@@ -21,8 +21,11 @@ void harvest_hold(struct queue *queue, const struct held *held);
 
 void harvest_queue(struct queue *queue, const struct harvest *known);
 
-/* Every queue that holds events, but `except`, which may be NULL. */
-void harvest_all(const struct harvest *known, const struct queue *except);
+/* The queues of `known->events`. */
+void harvest_events(const struct harvest *known);
+
+/* Every queue that holds events. */
+void harvest_all(const struct harvest *known);
 
 /* Harvests whatever has finished by now. */
 void harvest_finished(void);

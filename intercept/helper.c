@@ -1,6 +1,7 @@
 #include "helper.h"
 
 #include "harvest.h"
+#include "patience.h"
 #include "ring.h"
 
 #include <signal.h>
@@ -8,7 +9,6 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
 #include <unistd.h>
 
 /* A command is first looked at one to two periods after its enqueue. The thread ends when it has
@@ -40,8 +40,8 @@ static void *run(void *unused) {
             pthread_mutex_lock(&round_lock);
             ring_prepare();
             if (!is_exiting)
-                harvest_all(&(struct harvest){.try_before_ticks = round_ticks, .is_thorough = true},
-                            NULL);
+                harvest_all(
+                    &(struct harvest){.try_before_ticks = round_ticks, .is_thorough = true});
             pthread_mutex_unlock(&round_lock);
         } else if (++idle_rounds >= IDLE_ROUNDS) {
             /* Whoever adds an event from here on starts a thread, unless this one goes on. */
@@ -53,23 +53,14 @@ static void *run(void *unused) {
     return unused;
 }
 
-/* Gives up after a second, as a round may be running a callback that waits for the caller. */
-static bool hold_rounds(void) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1;
-    return pthread_mutex_timedlock(&round_lock, &deadline) == 0;
-}
-
 /* Registered after the driver was loaded, so it runs before the driver's own exit handlers. */
 static void stop_at_exit(void) {
     is_exiting = true;
-    if (hold_rounds())
-
+    if (patience_lock(&round_lock))
         pthread_mutex_unlock(&round_lock);
     if (harvest_holds_any()) {
         ring_prepare();
-        harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX, .is_thorough = true}, NULL);
+        harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX, .is_thorough = true});
     }
 }
 
@@ -88,7 +79,6 @@ void helper_wake(void) {
         pthread_detach(thread);
     else
         is_starting = false;
-
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -96,7 +86,7 @@ void helper_before_fork(void) {
     enum { PAUSE_NS = 100000, MOST_PAUSES = 10000 };
     for (int i = 0; is_starting && i < MOST_PAUSES; i++)
         syscall(SYS_nanosleep, &(struct timespec){0, PAUSE_NS}, NULL);
-    self.holds_rounds = hold_rounds();
+    self.holds_rounds = patience_lock(&round_lock);
 }
 
 void helper_after_fork(void) {

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-/* Readers take no lock: a list only ever grows, at its head. */
-enum { BUCKET_BITS = 8 };
-static _Atomic(struct queue *) buckets[1 << BUCKET_BITS], all;
-static pthread_mutex_t add_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Readers take no lock: a bucket only ever grows, at its head. So does the list of busy queues, and
+ * one that leaves it keeps its link, for a reader that stands there. */
+enum { BUCKET_BITS = 12 };
+static _Atomic(struct queue *) buckets[1 << BUCKET_BITS], first_busy;
+static pthread_mutex_t add_lock = PTHREAD_MUTEX_INITIALIZER, busy_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static _Atomic(struct queue *) *bucket_of(cl_command_queue handle) {
     return &buckets[((uintptr_t)handle * 0x9e3779b97f4a7c15U) >> (64 - BUCKET_BITS)];
@@ -26,15 +27,44 @@ struct queue *queue_add(cl_command_queue handle) {
         pthread_mutex_init(&queue->harvest_lock, NULL);
         queue->handle = handle;
         queue->next_in_bucket = *bucket_of(handle);
-        queue->next = all;
-        *bucket_of(handle) = all = queue;
+        *bucket_of(handle) = queue;
     }
     pthread_mutex_unlock(&add_lock);
     return queue;
 }
 
-struct queue *queue_first(void) {
-    return all;
+void queue_note_busy(struct queue *queue) {
+    if (queue->is_listed)
+        return;
+    queue->is_listed = true;
+    pthread_mutex_lock(&busy_lock);
+    struct queue *next = queue->next_busy = first_busy;
+    if (next)
+        next->previous_busy = queue;
+    queue->previous_busy = NULL;
+    first_busy = queue;
+    pthread_mutex_unlock(&busy_lock);
+}
+
+static void drop_if_idle(struct queue *queue) {
+    pthread_mutex_lock(&queue->arrivals_lock);
+    if (queue->is_listed && queue->held_count == 0) {
+        queue->is_listed = false;
+        pthread_mutex_lock(&busy_lock);
+        struct queue *previous = queue->previous_busy, *next = queue->next_busy;
+        if (next)
+            next->previous_busy = previous;
+        *(previous ? &previous->next_busy : &first_busy) = next;
+        pthread_mutex_unlock(&busy_lock);
+    }
+    pthread_mutex_unlock(&queue->arrivals_lock);
+}
+
+struct queue *queue_next_busy(const struct queue *previous) {
+    struct queue *queue = previous ? previous->next_busy : first_busy;
+    for (; queue && queue->held_count == 0; queue = queue->next_busy)
+        drop_if_idle(queue);
+    return queue;
 }
 
 struct queue *queue_of_event(struct route *route, cl_event event) {
@@ -57,9 +87,14 @@ static void empty_after_fork(struct held_list *list, pthread_mutex_t *lock) {
 /* The held events are the parent's to read. */
 void queue_forget_parent(void) {
     pthread_mutex_init(&add_lock, NULL);
-    for (struct queue *queue = all; queue; queue = queue->next) {
-        empty_after_fork(&queue->arrivals, &queue->arrivals_lock);
-        empty_after_fork(&queue->waiting, &queue->harvest_lock);
-        queue->held_count = 0;
+    pthread_mutex_init(&busy_lock, NULL);
+    first_busy = NULL;
+    for (size_t i = 0; i < 1 << BUCKET_BITS; i++) {
+        for (struct queue *queue = buckets[i]; queue; queue = queue->next_in_bucket) {
+            empty_after_fork(&queue->arrivals, &queue->arrivals_lock);
+            empty_after_fork(&queue->waiting, &queue->harvest_lock);
+            queue->held_count = 0;
+            queue->is_listed = false;
+        }
     }
 }

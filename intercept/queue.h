@@ -30,7 +30,9 @@ struct queue_wish {
 
 struct queue {
     cl_command_queue handle;
-    struct queue *next_in_bucket, *next;
+    struct queue *next_in_bucket;
+    _Atomic(struct queue *) next_busy;
+    struct queue *previous_busy;
 
     struct queue_wish wish;
     _Atomic(struct route *) route;
@@ -42,6 +44,7 @@ struct queue {
     /* Never held during a call to the driver. */
     pthread_mutex_t arrivals_lock;
     struct held_list arrivals;
+    bool is_listed; /* among the busy queues */
 
     /* Belong to the harvest. */
     pthread_mutex_t harvest_lock;
@@ -55,8 +58,12 @@ struct queue *queue_find(cl_command_queue handle);
 /* NULL if memory runs out. */
 struct queue *queue_add(cl_command_queue handle);
 
-/* The start of the list of all, through `next`. */
-struct queue *queue_first(void);
+/* Call with `arrivals_lock` held, before the queue's `held_count` rises. */
+void queue_note_busy(struct queue *queue);
+
+/* Walks the queues that hold events, at a cost that does not grow with the idle ones: pass NULL for
+ * the first, and get NULL after the last. A queue may come twice. */
+struct queue *queue_next_busy(const struct queue *previous);
 
 /* The queue of an event that the driver has accepted; NULL for a user event. */
 struct queue *queue_of_event(struct route *route, cl_event event);

@@ -27,6 +27,7 @@ struct thread {
     const void *caller;  /* and its return address */
 
     uint64_t command_count;
+    struct queue *last_queue; /* that it gave a timed command to */
     /* Platforms and devices that this thread has described lately. */
     const void *known_handles[THREAD_KNOWN_HANDLES];
     unsigned known_count;

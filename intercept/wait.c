@@ -23,10 +23,9 @@ void wait_handle_events(struct call *call) {
     if (call->status != CL_SUCCESS && call->status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return;
     /* After an error the others in the list may have run on, so the wait bounds no time. */
-    harvest_all(&(struct harvest){.seen_ticks = call->status == CL_SUCCESS ? call->end_ticks : 0,
-                                  .events = (const cl_event *)call_argument(call, ROLE_LIST),
-                                  .event_count = call_list_length(call, ROLE_LIST)},
-                NULL);
+    harvest_events(&(struct harvest){.seen_ticks = call->status == CL_SUCCESS ? call->end_ticks : 0,
+                                     .events = (const cl_event *)call_argument(call, ROLE_LIST),
+                                     .event_count = call_list_length(call, ROLE_LIST)});
     ring_charge_since(call->end_ticks);
 }
 

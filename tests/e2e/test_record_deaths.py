@@ -49,6 +49,20 @@ def test_a_wait_saves_what_its_command_waited_for_on_other_queues(tmp_path):
     assert run.timings == {"ok": 4}
 
 
+@pytest.mark.parametrize("before", ["", "repeat=3 [ launch finish buffer release_buffer ]"])
+@pytest.mark.parametrize("others", [0, 1, 40])
+def test_a_wait_finds_its_event_behind_other_queues(tmp_path, before, others):
+    elsewhere = f"events=0 repeat={others} [ queue launch finish ]"
+    run = record(tmp_path, f"open {before} events launch=7 {elsewhere} wait raise=9", status=137)
+    assert run.timings == {"ok": 7 + others + (3 if before else 0)}
+
+
+def test_waits_find_their_events_while_other_threads_queues_fall_idle(tmp_path):
+    one = "events launch queue events=0 launch finish wait release_events buffer release_buffer"
+    steps = f"mute open threads=6 [ queue kernel repeat=150 [ {one} ] ] raise=9"
+    assert record(tmp_path, steps, status=137).timings == {"ok": 6 * 150 * 2}
+
+
 def test_a_wait_saves_the_commands_of_other_threads(tmp_path):
     run = record(tmp_path, "open threads=4 [ launch=25 ] finish raise=9", status=137)
     assert run.timings == {"ok": 100}
