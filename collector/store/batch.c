@@ -1,10 +1,9 @@
 #include "store/batch.h"
 
-static sqlite3_stmt *prepare_insert(struct batch *batch, const char *table, int rows,
-                                    struct error *error) {
+static sqlite3_stmt *prepare_insert(struct batch *batch, int rows, struct error *error) {
     struct buffer sql = {0};
     /* OR FAIL spares SQLite a statement journal: a failure ends the whole transaction anyway. */
-    buffer_format(&sql, "INSERT OR FAIL INTO %s VALUES ", table);
+    buffer_format(&sql, "INSERT OR FAIL INTO %s VALUES ", batch->table);
     for (int row = 0; row < rows; row++) {
         buffer_append_text(&sql, row ? ",(?" : "(?");
         for (int column = 1; column < batch->integer_columns + batch->has_blob; column++)
@@ -16,15 +15,12 @@ static sqlite3_stmt *prepare_insert(struct batch *batch, const char *table, int 
     return statement;
 }
 
-bool batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
-                bool has_blob, struct error *error) {
-    *batch =
-        (struct batch){.trace = trace, .integer_columns = integer_columns, .has_blob = has_blob};
+void batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
+                bool has_blob) {
+    *batch = (struct batch){
+        .trace = trace, .table = table, .integer_columns = integer_columns, .has_blob = has_blob};
     for (size_t i = 0; i < BATCH_ROWS * BATCH_MAX_COLUMNS; i++)
         batch->bound[i] = UNKNOWN;
-    batch->one = prepare_insert(batch, table, 1, error);
-    return batch->one != NULL &&
-           (batch->many = prepare_insert(batch, table, BATCH_ROWS, error)) != NULL;
 }
 
 static bool insert(struct batch *batch, sqlite3_stmt *statement, int first_row, int rows,
@@ -59,8 +55,7 @@ bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, s
                struct error *error) {
     memcpy(batch->integers + batch->rows * batch->integer_columns, integers,
            (size_t)batch->integer_columns * sizeof *integers);
-    /* SQLite appends without a search only a row whose id it picks itself: the largest so far + 1.
-     */
+    /* SQLite appends without a search only where it picks the id: the largest so far + 1. */
     int64_t *id = batch->integers + batch->rows * batch->integer_columns;
     if (batch->has_ids && *id > batch->largest_id) {
         bool is_next = *id == batch->largest_id + 1;
@@ -73,12 +68,12 @@ bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, s
 }
 
 bool batch_flush(struct batch *batch, struct error *error) {
-    bool ok = true;
-    if (batch->rows == BATCH_ROWS)
-        ok = insert(batch, batch->many, 0, BATCH_ROWS, error);
-    else
-        for (int row = 0; ok && row < batch->rows; row++)
-            ok = insert(batch, batch->one, row, 1, error);
+    int step = batch->rows == BATCH_ROWS ? BATCH_ROWS : 1;
+    sqlite3_stmt **statement = step == 1 ? &batch->one : &batch->many;
+    /* Not before it is needed: a long statement is slow to compile, and a short run needs none. */
+    bool ok = batch->rows == 0 || *statement || (*statement = prepare_insert(batch, step, error));
+    for (int row = 0; ok && row < batch->rows; row += step)
+        ok = insert(batch, *statement, row, step, error);
     batch->rows = 0;
     batch->blobs.size = 0;
     return ok;

@@ -9,6 +9,7 @@ enum { BATCH_ROWS = 60, BATCH_MAX_COLUMNS = 20 };
 
 struct batch {
     struct trace *trace;
+    const char *table;
     sqlite3_stmt *many, *one;
     int integer_columns;
     bool has_blob; /* one more column, after the integers */
@@ -23,8 +24,9 @@ struct batch {
     struct buffer blobs;
 };
 
-bool batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
-                bool has_blob, struct error *error);
+/* `table` is borrowed. */
+void batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
+                bool has_blob);
 
 /* Copies a row. UNKNOWN and an empty blob become NULL. */
 bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size,

@@ -82,10 +82,9 @@ struct writer *writer_create(const char *path, struct error *error) {
     writer->names = MAP_OF(struct interned);
     writer->call_block.sql = BLOCK_SQL("call_block");
     writer->command_block.sql = BLOCK_SQL("command_block");
-    writer->failed =
-        !batch_init(&writer->calls, trace, "call", 10, true, &writer->error) ||
-        !batch_init(&writer->commands, trace, "command", 18, false, &writer->error) ||
-        !batch_init(&writer->dependencies, trace, "dependency", 3, false, &writer->error);
+    batch_init(&writer->calls, trace, "call", 10, true);
+    batch_init(&writer->commands, trace, "command", 18, false);
+    batch_init(&writer->dependencies, trace, "dependency", 3, false);
     writer->calls.has_ids = writer->commands.has_ids = true;
     writer_set_text(writer, "state", "recording");
     /* Without the log a commit must wait for readers, and a report can take a while. */
@@ -256,17 +255,29 @@ void writer_add_dependency(struct writer *writer, int64_t command_id, int positi
     add(writer, &writer->dependencies, row, NULL, 0);
 }
 
+/* Returns 0 for a name that is new, and sets `*key` to where it belongs. */
+static int64_t find_name(const struct writer *writer, const char *name, uint64_t *key) {
+    const struct interned *entry;
+    *key = map_hash(name, strlen(name), 0);
+    while ((entry = map_find(&writer->names, *key)) && strcmp(entry->text, name) != 0)
+        ++*key;
+    return entry ? entry->id : 0;
+}
+
+int64_t writer_find_name(const struct writer *writer, const char *name) {
+    return find_name(writer, name, &(uint64_t){0});
+}
+
 int64_t writer_intern(struct writer *writer, const char *name) {
-    for (uint64_t key = map_hash(name, strlen(name), 0);; key++) {
-        struct interned *entry = map_insert(&writer->names, key, NULL);
-        if (!entry->text) {
-            *entry = (struct interned){alloc_string(name), (int64_t)writer->names.count};
-            WRITER_RUN(writer, "INSERT INTO name VALUES (?, ?)", cell_id(entry->id),
-                       cell_text(name));
-        }
-        if (strcmp(entry->text, name) == 0)
-            return entry->id;
-    }
+    uint64_t key;
+    int64_t id = find_name(writer, name, &key);
+    if (id)
+        return id;
+    id = (int64_t)writer->names.count + 1;
+    *(struct interned *)map_insert(&writer->names, key, NULL) =
+        (struct interned){alloc_string(name), id};
+    WRITER_RUN(writer, "INSERT INTO name VALUES (?, ?)", cell_id(id), cell_text(name));
+    return id;
 }
 
 static void set(struct writer *writer, const char *key, struct cell value) {

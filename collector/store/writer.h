@@ -48,6 +48,9 @@ void writer_add_dependency(struct writer *writer, int64_t command_id, int positi
 /* Returns the id of the name, adding it if it is new. */
 int64_t writer_intern(struct writer *writer, const char *name);
 
+/* The id of a name that was added before, or 0. */
+int64_t writer_find_name(const struct writer *writer, const char *name);
+
 void writer_set_text(struct writer *writer, const char *key, const char *value);
 void writer_set_integer(struct writer *writer, const char *key, int64_t value);
 

@@ -158,3 +158,22 @@ def test_misused_ranges_get_a_warning_and_the_rest_is_kept(tmp_path):
     run = record(tmp_path, [build(tmp_path, "gcc", "app.c", text)])
     assert "no range open" in run.stderr and "more than 200 deep" in run.stderr
     assert run.query("SELECT count(end_ns), max(length(name)) FROM ranges") == [(200, 1024)]
+
+
+@pytest.mark.parametrize(("width", "kept"), [(8, 100_000), (1024, 8 * 1024)])
+def test_ranges_past_the_limit_on_names_share_one(tmp_path, width, kept):
+    text = f"""#include <clprof.h>
+        #include <stdio.h>
+        int main(void) {{
+            char name[{width} + 9];
+            for (int i = 0; i <= {kept} + 5; i++) {{
+                snprintf(name, sizeof name, "%0{width}d", i % ({kept} + 5));
+                clprof_range_push(name);
+                clprof_range_pop();
+            }}
+        }}"""
+    run = record(tmp_path, [build(tmp_path, "gcc", "app.c", text)])
+    assert "more than 100,000 different names, or 8 MiB" in run.stderr
+    assert run.query("SELECT count(*), count(DISTINCT name) FROM ranges") == [(kept + 6, kept + 1)]
+    repeated = "SELECT name, count(*) FROM ranges GROUP BY 1 HAVING count(*) > 1"
+    assert dict(run.query(repeated)) == {"0" * width: 2, "(further names)": 5}

@@ -1,10 +1,33 @@
 #include "capture/ingest/ranges.h"
 
+#include "base/units.h"
 #include "capture/ingest/parsed.h"
 
 #include <stdlib.h>
 
-enum { MAX_DEPTH = 200 };
+/* The collector and every reader keep each name in memory. */
+enum { MAX_DEPTH = 200, MAX_NAMES = 100000, MAX_NAMES_MIB = 8 };
+
+#define FURTHER_NAMES "(further names)"
+
+static int64_t name_id_of(struct run *run, const char *name) {
+    int64_t id = writer_find_name(run->writer, name);
+    if (id)
+        return id;
+    if (run->range_name_count < MAX_NAMES && run->range_name_bytes < MAX_NAMES_MIB << 20) {
+        run->range_name_count++;
+        run->range_name_bytes += (int64_t)strlen(name);
+        return writer_intern(run->writer, name);
+    }
+    if (!run->further_names_id) {
+        run->further_names_id = writer_intern(run->writer, FURTHER_NAMES);
+        run_notice(run, "ranges",
+                   "Ranges have more than %s different names, or %d MiB of them, so those with a "
+                   "new one are called " FURTHER_NAMES ". Leave counters out of the names.",
+                   units_count(MAX_NAMES).text, MAX_NAMES_MIB);
+    }
+    return run->further_names_id;
+}
 
 static void push(struct run *run, struct thread *thread, struct item name, int64_t time_ns) {
     if (thread->ranges.count == MAX_DEPTH) {
@@ -27,7 +50,7 @@ static void pop(struct process *process, struct thread *thread, int64_t end_ns) 
     if (start_ns <= run->to_ns && (end_ns == UNKNOWN || end_ns >= start_ns))
         objects_add_range(run->writer,
                           &(struct range_row){range.id, process_thread_id(process, thread),
-                                              writer_intern(run->writer, range.name),
+                                              name_id_of(run, range.name),
                                               (int64_t)thread->ranges.count, start_ns,
                                               end_ns > run->to_ns ? UNKNOWN : end_ns});
     free(range.name);

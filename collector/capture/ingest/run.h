@@ -13,8 +13,7 @@ struct run {
     struct spool_start start;
     struct host_clock clock;
 
-    /* Calls that start after this are left out: the end of --duration, or where the trace was full.
-     */
+    /* Later calls are left out: it is the end of --duration, or where the trace was full. */
     int64_t to_ns;
     bool has_later_calls;
     _Atomic bool is_full;
@@ -27,6 +26,7 @@ struct run {
     struct map devices;           /* likewise -> struct device * */
     struct map files, sites;      /* these belong to sites.c */
     struct sample_state *samples; /* belongs to samples.c */
+    int64_t range_name_count, range_name_bytes, further_names_id; /* belong to ranges.c */
     struct buffer scratch;
 
     int64_t held_commands; /* not written yet */
