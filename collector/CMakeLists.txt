@@ -13,7 +13,7 @@ endfunction()
 
 clprof_layer(base m)
 
-clprof_layer(store clprof_base PkgConfig::SQLITE)
+clprof_layer(store clprof_base PkgConfig::SQLITE Threads::Threads)
 file(GLOB schema CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/share/schema/*.sql)
 clprof_embed(clprof_store trace_schema_sql ${schema})
 

@@ -4,6 +4,7 @@
 #include "store/row_taker.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +19,14 @@ struct trace {
 
 enum { BUSY_TIMEOUT_MS = 3000, HEADER_BYTES = 100 };
 
+/* Counting its memory makes SQLite take one lock, shared by all threads, for each allocation. */
+static void configure_sqlite(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static struct trace *connect_to(const char *path, int flags, struct error *error) {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_sqlite);
     struct trace *trace = alloc_zeroed(1, sizeof *trace);
     trace->path = alloc_string(path);
     /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
@@ -36,7 +44,6 @@ static struct trace *connect_to(const char *path, int flags, struct error *error
     sqlite3_db_config(trace->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_drop_modules(trace->database, NULL);
     row_taker_install(trace->database);
-
     return trace;
 }
 
