@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("CLPROF_BUILD", SOURCE / "build/check"))
+BUILD = Path(os.environ.get("CLPROF_BUILD", SOURCE / "build/check")).absolute()
 CLPROF = BUILD / "bin/clprof"
 TEST_BIN = BUILD / "tests/bin"
 TEST_LIB = BUILD / "tests/lib"
