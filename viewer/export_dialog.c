@@ -1,8 +1,8 @@
 #include "export_dialog.h"
 
 #include "export/export.h"
-#include "look/format.h"
 #include "look/widgets.h"
+#include "model/format.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 #include "window.h"
 
 #include "export_dialog.h"
-#include "look/format.h"
 #include "look/widgets.h"
-#include "pages/browser.h"
+#include "model/format.h"
 #include "pages/pages.h"
 
 static const struct {

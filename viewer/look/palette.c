@@ -1,8 +1,5 @@
 #include "look/palette.h"
 
-#include "analysis/transfer.h"
-#include "look/format.h"
-
 #include <adwaita.h>
 
 /* Laid over `ground` if it is translucent. */
@@ -84,23 +81,4 @@ struct span_paint palette_paint(const struct palette *palette, const struct outl
                                 const struct span *span) {
     struct span_choice choice = palette_choose(outline, span);
     return (struct span_paint){palette_get(palette, choice.color), choice.hatching};
-}
-
-struct unit_text span_describe_length(const struct span *span) {
-    if (!(span->style & SPAN_ENDLESS))
-        return format_duration(span_length_ns(span));
-    return span_table(span) == TABLE_CALL ? (struct unit_text){"never returned"}
-                                          : (struct unit_text){"never ended"};
-}
-
-char *span_describe_kind(const struct span *span) {
-    static const char *const titles[SPAN_CLASS_COUNT] = {
-        "Kernel",          "Transfer", "Fill", "Map",           "Unmap",      "Migration",
-        "Synchronisation", "Command",  "Call", "Blocking call", "Named range"};
-    if (span->style & SPAN_FLAGS && span_table(span) == TABLE_CALL)
-        return g_strdup(span->style & SPAN_FAILED ? "Failed call" : "Call that never returned");
-    if (span_direction(span) == DIRECTION_NONE)
-        return g_strdup(titles[span_class(span)]);
-    return g_strdup_printf("%s, %s", titles[span_class(span)],
-                           direction_title(span_direction(span)));
 }

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "base/units.h"
 #include "model/outline.h"
 
 #include <gtk/gtk.h>
@@ -69,9 +68,3 @@ struct span_choice palette_choose(const struct outline *outline, const struct sp
 
 struct span_paint palette_paint(const struct palette *palette, const struct outline *outline,
                                 const struct span *span);
-
-/* "12.3 µs", or that it never ended. */
-struct unit_text span_describe_length(const struct span *span);
-
-/* "Kernel", "Transfer, host to device", "Failed call". The caller frees it. */
-char *span_describe_kind(const struct span *span);

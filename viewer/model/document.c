@@ -1,6 +1,6 @@
 #include "model/document.h"
 
-#include "look/format.h"
+#include "model/format.h"
 
 /* A growing trace is read again this often, and less often if reading it takes long. */
 enum { REFRESH_MS = 500, FIGURES_REFRESH_MS = 1500, REST_FACTOR = 8 };

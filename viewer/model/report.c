@@ -1,5 +1,7 @@
 #include "model/report.h"
 
+#include "model/format.h"
+
 static void clear_report(void *data) {
     struct report *report = data;
     g_ptr_array_unref(report->tables);
@@ -41,4 +43,14 @@ const struct table *report_table(const struct report *report, const char *sectio
         if (g_str_equal(sections[i]->name, section_name))
             return g_ptr_array_index(report->tables, i);
     g_error("no section is called %s", section_name);
+}
+
+struct datum row_datum(const struct table *table, const struct table_row *row, const char *column) {
+    int index = table_find_column(table, column);
+    return index < 0 ? (struct datum){0} : row->data[index];
+}
+
+char *row_text(const struct table *table, const struct table_row *row, const char *column) {
+    int index = table_find_column(table, column);
+    return index < 0 ? g_strdup("") : format_datum(&table->columns[index], &row->data[index]);
 }

@@ -4,7 +4,7 @@
 #include "analysis/details.h"
 #include "analysis/links.h"
 #include "analysis/shapes.h"
-#include "look/format.h"
+#include "model/format.h"
 #include "store/timeline_query.h"
 
 #include <stdlib.h>

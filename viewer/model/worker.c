@@ -1,10 +1,10 @@
 #include "model/worker.h"
 
+#include "store/browsing.h"
 #include "store/timeline_rebuild.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct worker {
     char *path;
@@ -25,28 +25,11 @@ struct timeline_reader *source_reader(struct source *source, struct error *error
     return source->reader;
 }
 
-static struct trace *create_spare_index(struct error *error) {
-    g_autofree char *path = NULL;
-    g_autoptr(GError) failure = NULL;
-    int file = g_file_open_tmp("clprof-index-XXXXXX", &path, &failure);
-    if (file < 0) {
-        error_set(error, "cannot index the trace: %s", failure->message);
-        return NULL;
-    }
-    close(file);
-    struct trace *index = trace_create(path, error);
-    /* With no journal, SQLite does not mind that the file has lost its name. */
-    if (index && !trace_execute(index, "PRAGMA journal_mode = OFF", error))
-        g_clear_pointer(&index, trace_close);
-    unlink(path);
-    return index;
-}
-
 bool source_rebuild_index(struct source *source, const struct progress *progress,
                           struct error *error) {
     g_clear_pointer(&source->reader, timeline_reader_free);
     trace_close(source->spare_index);
-    source->spare_index = create_spare_index(error);
+    source->spare_index = browsing_create_scratch(error);
     return source->spare_index &&
            timeline_rebuild(source->trace, source->spare_index, progress, error);
 }
@@ -96,13 +79,10 @@ static int should_interrupt(void *context) {
 }
 
 static bool open_source(struct worker *worker, struct error *error) {
-    enum { STEPS_BETWEEN_CHECKS = 20000 };
-    struct trace *trace = worker->source.trace = trace_open(worker->path, error);
-    if (!trace)
+    worker->source.trace = browsing_open(worker->path, should_interrupt, worker, error);
+    if (!worker->source.trace)
         return false;
-    sqlite3_progress_handler(trace_database(trace), STEPS_BETWEEN_CHECKS, should_interrupt, worker);
-    sqlite3_exec(trace_database(trace), "PRAGMA cache_size = -24000", NULL, NULL, NULL);
-    char *state = trace_meta_text(trace, "state");
+    char *state = trace_meta_text(worker->source.trace, "state");
     worker->source.is_live = state && strcmp(state, "recording") == 0;
     free(state);
     return true;

@@ -1,7 +1,7 @@
 #include "pages/browser.h"
 
-#include "look/format.h"
 #include "look/widgets.h"
+#include "model/format.h"
 
 #define CLPROF_TYPE_ROW_ITEM row_item_get_type()
 G_DECLARE_FINAL_TYPE(RowItem, row_item, CLPROF, ROW_ITEM, GObject)
@@ -47,16 +47,6 @@ struct browser {
     GtkFilter *filter;
     GtkSelectionModel *selection;
 };
-
-struct datum row_datum(const struct table *table, const struct table_row *row, const char *column) {
-    int index = table_find_column(table, column);
-    return index < 0 ? (struct datum){0} : row->data[index];
-}
-
-char *row_text(const struct table *table, const struct table_row *row, const char *column) {
-    int index = table_find_column(table, column);
-    return index < 0 ? g_strdup("") : format_datum(&table->columns[index], &row->data[index]);
-}
 
 static bool is_shown(const struct browser *browser, size_t column) {
     return column < MAX_COLUMNS && browser->shown_columns >> column & 1;

@@ -30,9 +30,3 @@ void browser_show(struct browser *browser, struct report *report);
 void browser_locate(struct browser *browser); /* goes to the selected row's place */
 void browser_focus_filter(void *browser);
 void browser_focus_table(void *context);
-
-/* A row's datum in the column with this key or title; not known if there is no such column. */
-struct datum row_datum(const struct table *table, const struct table_row *row, const char *column);
-
-/* The same as text for people, for the caller to g_free. */
-char *row_text(const struct table *table, const struct table_row *row, const char *column);

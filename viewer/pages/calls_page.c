@@ -1,8 +1,8 @@
 /* Calls and errors, and below them the builds with their logs. */
 #include "pages/pages.h"
 
-#include "look/format.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "pages/browser.h"
 
 struct calls_page {

@@ -1,8 +1,8 @@
 #include "pages/chart.h"
 
-#include "look/format.h"
 #include "look/labels.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "timeline/viewport.h"
 
 #include <math.h>

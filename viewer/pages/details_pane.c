@@ -1,8 +1,7 @@
 #include "pages/details_pane.h"
 
-#include "look/format.h"
 #include "look/widgets.h"
-#include "pages/browser.h"
+#include "model/format.h"
 
 enum { ROWS_PER_COLUMN = 7, MAX_LINKS = 6 };
 
@@ -100,7 +99,7 @@ static struct unit_text exact_time(int64_t ns) {
 
 static void add_times(struct group *group, const struct span *span) {
     add_fact(group, "Start", exact_time(span->start_ns).text);
-    add_fact(group, "Duration", span_describe_length(span).text);
+    add_fact(group, "Duration", format_span_length(span).text);
 }
 
 static void add_command(struct pane *pane, const struct selection *selection, bool is_subject) {
@@ -148,7 +147,7 @@ static void show_selection(struct pane *pane, const struct selection *selection)
     bool is_call = subject == &selection->call;
     struct span_choice look = palette_choose(pane->document->outline, &subject->span);
     g_autofree char *name = name_of(pane, &subject->span);
-    g_autofree char *kind = span_describe_kind(&subject->span);
+    g_autofree char *kind = format_span_kind(&subject->span);
     g_autofree char *device =
         format_line(catalog_device(pane->document->outline->catalog, selection->device_id)->label);
     g_autofree char *where = is_call || !selection->device_id

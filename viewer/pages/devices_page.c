@@ -1,8 +1,8 @@
 /* What `clprof calibrate` measured on each device, with its curves. */
 #include "pages/pages.h"
 
-#include "look/format.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "pages/browser.h"
 #include "pages/chart.h"
 

@@ -1,8 +1,8 @@
 /* Kernels, and for the selected one its histogram, occupancy curves and source. */
 #include "pages/pages.h"
 
-#include "look/format.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "model/kernel.h"
 #include "pages/browser.h"
 #include "pages/chart.h"

@@ -1,8 +1,8 @@
 #include "pages/source_view.h"
 
-#include "look/format.h"
 #include "look/labels.h"
 #include "look/widgets.h"
+#include "model/format.h"
 
 #include <adwaita.h>
 

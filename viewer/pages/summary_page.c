@@ -1,8 +1,9 @@
 /* Where the time went, at a glance. */
 #include "pages/pages.h"
 
-#include "look/format.h"
+#include "analysis/totals.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "pages/browser.h"
 
 enum { LEADERS = 5 };
@@ -24,24 +25,16 @@ static void add_figure(struct summary_page *page, const char *title, const char 
 }
 
 static void show_figures(struct summary_page *page, const struct report *report) {
-    const struct statistics *statistics = &report->analysis->statistics;
     const struct table *run = report_table(report, "run");
-    int64_t launches = 0, moved_bytes = 0, failures = 0;
-    for (size_t i = 0; i < statistics->kernels.count; i++)
-        launches += MAX(statistics->kernels.items[i].count, 0);
-    for (size_t i = 0; i < statistics->transfers.count; i++)
-        if (!statistics->transfers.items[i].is_zero_copy)
-            moved_bytes += MAX(statistics->transfers.items[i].bytes, 0);
-    for (size_t i = 0; i < statistics->errors.count; i++)
-        failures += MAX(statistics->errors.items[i].count, 0);
+    struct totals totals = totals_of(&report->analysis->statistics);
     g_autofree char *wall = row_text(run, run->rows.items, "wall_ns");
     g_autofree char *calls = row_text(run, run->rows.items, "calls");
     box_empty(page->figures);
     add_figure(page, "Wall time", wall);
-    add_figure(page, "Kernel launches", units_count(launches).text);
-    add_figure(page, "Data moved", units_bytes(moved_bytes).text);
+    add_figure(page, "Kernel launches", units_count(totals.launch_count).text);
+    add_figure(page, "Data moved", units_bytes(totals.moved_bytes).text);
     add_figure(page, "Calls", calls);
-    add_figure(page, "Errors", units_count(failures).text);
+    add_figure(page, "Errors", units_count(totals.error_count).text);
 }
 
 static void show_budget(struct summary_page *page, const struct table *table) {

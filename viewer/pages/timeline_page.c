@@ -1,8 +1,9 @@
 /* The timeline, with its search bar above and its details pane below. */
 #include "pages/pages.h"
 
-#include "look/format.h"
+#include "analysis/amount.h"
 #include "look/widgets.h"
+#include "model/format.h"
 #include "pages/details_pane.h"
 #include "timeline/view.h"
 
@@ -46,19 +47,18 @@ static int64_t count_matches(const Document *document, GBytes *matches, bool or_
     for (size_t i = 0; i < statistics->calls.count; i++) {
         const struct call_statistics *calls = &statistics->calls.items[i];
         bool is_match = (uint64_t)calls->name_id < size && names[calls->name_id];
-        count += MAX(is_match ? calls->count : or_failed ? calls->failed_count : 0, 0);
+        amount_add(&count, is_match ? calls->count : or_failed ? calls->failed_count : 0);
     }
-
     for (size_t i = 0; i < statistics->ranges.count; i++) {
         int64_t name_id = statistics->ranges.items[i].name_id;
         if ((uint64_t)name_id < size && names[name_id])
-            count += MAX(statistics->ranges.items[i].count, 0);
+            amount_add(&count, statistics->ranges.items[i].count);
     }
     for (size_t i = 0; i < document->outline->lanes.count; i++) {
         const struct lane *lane = &document->outline->lanes.items[i];
         if (lane->track.kind == TRACK_NAME && (uint64_t)lane->track.name_id < size &&
             names[lane->track.name_id])
-            count += lane->span_count;
+            amount_add(&count, lane->span_count);
     }
     return count;
 }

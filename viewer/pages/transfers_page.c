@@ -2,7 +2,7 @@
 #include "pages/pages.h"
 
 #include "analysis/transfer.h"
-#include "look/format.h"
+#include "model/format.h"
 #include "pages/browser.h"
 #include "pages/chart.h"
 

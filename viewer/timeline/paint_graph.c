@@ -2,7 +2,7 @@
  */
 #include "timeline/paint.h"
 
-#include "look/format.h"
+#include "model/format.h"
 #include "timeline/pick.h"
 
 #include <math.h>

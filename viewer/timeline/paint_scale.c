@@ -1,7 +1,7 @@
 /* What tells the time: the overview, the ruler and the marked range. */
 #include "timeline/paint.h"
 
-#include "look/format.h"
+#include "model/format.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * queue. */
 #include "timeline/paint.h"
 
-#include "look/format.h"
+#include "model/format.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * busier the lane is. */
 #include "timeline/paint.h"
 
-#include "look/format.h"
+#include "model/format.h"
 #include "timeline/pick.h"
 
 #include <math.h>
@@ -80,7 +80,7 @@ static void paint_label(struct frame *frame, const struct span *span, GdkRectang
     int used =
         frame_text(frame, text, FONT_SMALL, ink, HEADER_WIDTH + left, middle, room, false) + 8;
     if (room - used > 64)
-        frame_text(frame, span_describe_length(span).text, FONT_SMALL,
+        frame_text(frame, format_span_length(span).text, FONT_SMALL,
                    palette_grey(&frame->palette, strength < 1 ? 0.3 : 0.68),
                    HEADER_WIDTH + left + used, middle, room - used, false);
 }

@@ -1,6 +1,6 @@
 #include "timeline/pick.h"
 
-#include "look/format.h"
+#include "model/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,9 +93,9 @@ bool pick_failure(TimelineView *view, double x, double y, struct seek *seek) {
 static char *describe_span(TimelineView *view, const struct span *span, int64_t crowd) {
     g_autofree char *name =
         format_line(catalog_name(view->document->outline->catalog, span->name_id));
-    g_autofree char *kind = span_describe_kind(span);
+    g_autofree char *kind = format_span_kind(span);
     GString *text = g_string_new(name);
-    g_string_append_printf(text, "\n%s · %s", span_describe_length(span).text, kind);
+    g_string_append_printf(text, "\n%s · %s", format_span_length(span).text, kind);
     if (crowd > 1)
         g_string_append_printf(text, "\nThe longest of about %s here", units_count(crowd).text);
     return g_string_free(text, false);

@@ -2,7 +2,7 @@
 #include "timeline/tracks_layout.h"
 
 #include "analysis/transfer.h"
-#include "look/format.h"
+#include "model/format.h"
 #include "store/metrics.h"
 
 #include <inttypes.h>

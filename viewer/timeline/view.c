@@ -1,6 +1,6 @@
 #include "timeline/view.h"
 
-#include "look/format.h"
+#include "model/format.h"
 #include "timeline/input.h"
 #include "timeline/paint.h"
 

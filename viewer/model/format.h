@@ -3,6 +3,7 @@
 
 #include "analysis/table.h"
 #include "base/units.h"
+#include "store/timeline.h"
 
 /* Both give printable UTF-8 of bounded length, for the caller to g_free. It is never markup. */
 char *format_line(const char *text);
@@ -26,3 +27,9 @@ const char *format_direction(enum direction direction);
 const char *format_without_prefix(const char *name);
 
 char *format_datum(const struct column *column, const struct datum *datum);
+
+/* "12.3 µs", or that it never ended. */
+struct unit_text format_span_length(const struct span *span);
+
+/* "Kernel", "Transfer, host to device", "Failed call". The caller frees it. */
+char *format_span_kind(const struct span *span);

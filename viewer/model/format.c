@@ -1,5 +1,6 @@
-#include "look/format.h"
+#include "model/format.h"
 
+#include "analysis/transfer.h"
 #include "base/text.h"
 
 #include <glib.h>
@@ -116,4 +117,23 @@ char *format_datum(const struct column *column, const struct datum *datum) {
         return format_line(datum->text);
     return g_strdup(
         format_figure(column->type == COLUMN_BAR ? COLUMN_FRACTION : column->type, datum).text);
+}
+
+struct unit_text format_span_length(const struct span *span) {
+    if (!(span->style & SPAN_ENDLESS))
+        return format_duration(span_length_ns(span));
+    return span_table(span) == TABLE_CALL ? (struct unit_text){"never returned"}
+                                          : (struct unit_text){"never ended"};
+}
+
+char *format_span_kind(const struct span *span) {
+    static const char *const titles[SPAN_CLASS_COUNT] = {
+        "Kernel",          "Transfer", "Fill", "Map",           "Unmap",      "Migration",
+        "Synchronisation", "Command",  "Call", "Blocking call", "Named range"};
+    if (span->style & SPAN_FLAGS && span_table(span) == TABLE_CALL)
+        return g_strdup(span->style & SPAN_FAILED ? "Failed call" : "Call that never returned");
+    if (span_direction(span) == DIRECTION_NONE)
+        return g_strdup(titles[span_class(span)]);
+    return g_strdup_printf("%s, %s", titles[span_class(span)],
+                           direction_title(span_direction(span)));
 }
