@@ -1,4 +1,5 @@
-#include "model/document.h"
+/* Opens the trace, loads its outline and figures, and loads them again while it grows. */
+#include "model/document_private.h"
 
 #include "model/format.h"
 
@@ -9,7 +10,7 @@ G_DEFINE_FINAL_TYPE(Document, document, G_TYPE_OBJECT) // NOLINT
 
 static guint changed_signal;
 
-static void announce(Document *document, unsigned changes) {
+void document_announce(Document *document, unsigned changes) {
     g_signal_emit(document, changed_signal, 0, changes);
 }
 
@@ -18,10 +19,10 @@ void document_fail(Document *document, const struct error *error) {
     document->failure = format_paragraph(error->message);
     /* A growing trace would repeat its trouble at every refresh. */
     if (!document->refresh_timer || g_strcmp0(old, document->failure) != 0)
-        announce(document, CHANGE_FAILURE);
+        document_announce(document, CHANGE_FAILURE);
 }
 
-static bool has_succeeded(struct job *job) {
+bool document_has_succeeded(struct job *job) {
     if (!job->ok)
         document_fail(job->owner, &job->error);
     return job->ok;
@@ -59,11 +60,11 @@ static bool run_memory(struct job *job, struct source *source) {
 static void finish_memory(struct job *job) {
     Document *document = job->owner;
     document->memory_job = NULL;
-    if (!has_succeeded(job))
+    if (!document_has_succeeded(job))
         return;
     struct memory_graphs *old = document->memory;
     document->memory = g_steal_pointer(&((struct load_job *)job)->memory);
-    announce(document, CHANGE_MEMORY);
+    document_announce(document, CHANGE_MEMORY);
     memory_graphs_free(old);
 }
 
@@ -79,12 +80,12 @@ static void finish_report(struct job *job) {
     bool is_whole = job == document->whole_job;
     *(is_whole ? &document->whole_job : &document->range_job) = NULL;
     document->next_figures_us = g_get_monotonic_time() + rest_us(load, FIGURES_REFRESH_MS);
-    if (!has_succeeded(job))
+    if (!document_has_succeeded(job))
         return;
     struct report **report = is_whole ? &document->whole_report : &document->range_report;
     report_unref(*report);
     *report = g_steal_pointer(&load->report);
-    announce(document, CHANGE_REPORT);
+    document_announce(document, CHANGE_REPORT);
 }
 
 static struct job *load_report(Document *document, struct time_range range) {
@@ -142,7 +143,7 @@ static void finish_outline(struct job *job) {
     if (!old || !fresh->is_live ||
         (!document->whole_job && g_get_monotonic_time() >= document->next_figures_us))
         load_figures(document);
-    announce(document, CHANGE_OUTLINE);
+    document_announce(document, CHANGE_OUTLINE);
 }
 
 static void load_outline(Document *document, bool must_reindex) {
@@ -173,7 +174,7 @@ void document_set_range(Document *document, const struct time_range *range) {
         document->range = *range;
         document->range_job = load_report(document, *range);
     }
-    announce(document, CHANGE_RANGE | CHANGE_REPORT);
+    document_announce(document, CHANGE_RANGE | CHANGE_REPORT);
 }
 
 struct report *document_report(Document *document) {
@@ -192,130 +193,6 @@ bool document_is_busy(Document *document) {
     return worker_is_busy(document->quick) || worker_is_busy(document->slow);
 }
 
-struct select_job {
-    struct job job;
-    struct outline *outline;
-    struct seek *seek; /* from `span`; or NULL, to select the row of `table` with its id */
-    struct span span;
-    enum span_table table;
-    unsigned also;
-    struct selection *selection;
-};
-
-static void free_seek(void *data) {
-    struct seek *seek = data;
-    g_array_unref(seek->lanes);
-    g_bytes_unref(seek->names);
-    g_free(seek);
-}
-
-static void clear_select(struct job *job) {
-    struct select_job *select = (struct select_job *)job;
-    outline_unref(select->outline);
-    g_clear_pointer(&select->seek, free_seek);
-    selection_free(select->selection);
-}
-
-static bool find_from(struct source *source, const struct seek *seek, struct span from,
-                      struct span *found, bool *is_found, struct error *error) {
-    struct span_filter filter = {.or_failed = seek->or_failed};
-    if (seek->names)
-        filter.names = g_bytes_get_data(seek->names, &filter.name_count);
-    struct timeline_reader *reader = source_reader(source, error);
-    bool ok = reader != NULL;
-    for (guint i = 0; ok && i < seek->lanes->len; i++)
-        ok = timeline_find(reader, &g_array_index(seek->lanes, struct lane, i), &from,
-                           seek->is_backwards, &filter, found, is_found, error);
-    return ok;
-}
-
-static bool run_select(struct job *job, struct source *source) {
-    struct select_job *select = (struct select_job *)job;
-    const struct seek *seek = select->seek;
-    struct span *span = &select->span;
-    bool is_found = !seek;
-    if (seek && !find_from(source, seek, *span, span, &is_found, &job->error))
-        return false;
-    if (!is_found && seek->wraps &&
-        !find_from(source, seek, (struct span){.start_ns = seek->is_backwards ? INT64_MAX : -1},
-                   span, &is_found, &job->error))
-        return false;
-    if (is_found)
-        select->selection =
-            selection_load(source, select->outline, seek ? span_table(span) : select->table,
-                           span->id, &job->error);
-    return !is_found || select->selection;
-}
-
-static void start_next_seek(Document *document);
-
-static void finish_select(struct job *job) {
-    struct select_job *select = (struct select_job *)job;
-    Document *document = job->owner;
-    document->selection_job = NULL;
-    if (has_succeeded(job) && select->selection) {
-        selection_free(document->selection);
-        document->selection = g_steal_pointer(&select->selection);
-        announce(document, CHANGE_SELECTION | select->also);
-    }
-    start_next_seek(document);
-}
-
-static void submit_select(Document *document, struct seek *seek, struct span span,
-                          enum span_table table, unsigned also) {
-    static const struct job_type type = {sizeof(struct select_job), run_select, finish_select,
-                                         clear_select, true};
-    struct select_job *select = job_new(&type, document);
-    select->outline = outline_ref(document->outline);
-    select->seek = seek;
-    select->span = span;
-    select->table = table;
-    select->also = also;
-    document->selection_job = worker_submit(document->quick, select);
-}
-
-static void start_next_seek(Document *document) {
-    if (document->selection_job || g_queue_is_empty(&document->seeks))
-        return;
-    struct seek *seek = g_queue_pop_head(&document->seeks);
-    struct span from = {.start_ns = seek->time_ns};
-    if (seek->from_selection && document->selection)
-        from = selection_subject(document->selection)->span;
-    submit_select(document, seek, from, span_table(&from), CHANGE_REVEAL);
-}
-
-static void stop_selecting(Document *document) {
-    job_cancel(&document->selection_job);
-    g_queue_clear_full(&document->seeks, free_seek);
-}
-
-void document_seek(Document *document, struct seek seek) {
-    if (!seek.from_selection)
-        stop_selecting(document);
-    g_queue_push_tail(&document->seeks, g_memdup2(&seek, sizeof seek));
-    start_next_seek(document);
-}
-
-void document_select(Document *document, enum span_table table, int64_t id, enum change also) {
-    stop_selecting(document);
-    submit_select(document, NULL, (struct span){.id = id}, table, also);
-}
-
-void document_clear_selection(Document *document) {
-    stop_selecting(document);
-    g_clear_pointer(&document->selection, selection_free);
-    announce(document, CHANGE_SELECTION);
-}
-
-void document_go_to(Document *document, struct place place) {
-    document->place = place;
-    if (place.command_id || place.call_id)
-        document_select(document, place.call_id ? TABLE_CALL : TABLE_COMMAND,
-                        place.call_id ? place.call_id : place.command_id, CHANGE_PLACE);
-    else if (place.has_time)
-        announce(document, CHANGE_PLACE);
-}
-
 Document *document_open(const char *path) {
     Document *document = g_object_new(CLPROF_TYPE_DOCUMENT, NULL);
     document->path = g_strdup(path);
@@ -328,7 +205,7 @@ Document *document_open(const char *path) {
 void document_close(Document *document) {
     if (!document->quick)
         return;
-    stop_selecting(document);
+    document_stop_selecting(document);
     job_cancel(&document->outline_job);
     job_cancel(&document->memory_job);
     job_cancel(&document->whole_job);
