@@ -2,13 +2,11 @@
 
 #include "look/labels.h"
 #include "look/widgets.h"
-#include "model/format.h"
-#include "timeline/viewport.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MARGIN = 12, TITLE_HEIGHT = 40, AXIS_HEIGHT = 28, MAX_TICKS = 24 };
+enum { MARGIN = 12, TITLE_HEIGHT = 40, AXIS_HEIGHT = 28 };
 
 /* A chart with the place of its plot, as it was last drawn. */
 struct plot {
@@ -23,80 +21,19 @@ struct pen {
     struct palette palette;
 };
 
-static struct unit_text tick_text(enum chart_unit unit, double value, double step) {
-    struct unit_text text = format_round(unit == UNIT_SHARE ? value * 100 : value);
-    if (unit == UNIT_DURATION && value < 1)
-        g_strlcat(text.text, " ns", sizeof text.text);
-    else if (unit == UNIT_DURATION)
-        return format_moment(llround(value), llround(value), MAX(llround(step), 1));
-    if (unit == UNIT_BYTES) {
-        static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-        int power = value < 1 ? 0 : MIN((int)(log2(value) / 10), 6);
-        g_snprintf(text.text, sizeof text.text, "%s %s",
-                   format_round(ldexp(value, -10 * power)).text, names[power]);
-    }
-    if (unit == UNIT_NUMBER)
-        return units_count(llround(value));
-    g_strlcat(text.text,
-              unit == UNIT_SHARE       ? "%"
-              : unit == UNIT_BANDWIDTH ? " GB/s"
-              : unit == UNIT_FACTOR    ? "×"
-                                       : "",
-              sizeof text.text);
-    return text;
-}
-
-static double share_of(const struct chart_axis *axis, double value) {
-    if (!(axis->most > axis->least))
-        return 0.5;
-    double share = axis->is_logarithmic
-                       ? log(fmax(value, axis->least) / axis->least) / log(axis->most / axis->least)
-                       : (value - axis->least) / (axis->most - axis->least);
-    return CLAMP(share, 0, 1);
-}
-
 static double x_of(const struct plot *plot, double value) {
-    return plot->left + share_of(&plot->chart.x, value) * (plot->right - plot->left);
+    return plot->left + chart_axis_share(&plot->chart.x, value) * (plot->right - plot->left);
 }
 
 static double y_of(const struct plot *plot, double value) {
-    return plot->bottom - share_of(&plot->chart.y, value) * (plot->bottom - plot->top);
+    return plot->bottom - chart_axis_share(&plot->chart.y, value) * (plot->bottom - plot->top);
 }
 
-struct ticks {
-    int count;
-    double values[MAX_TICKS], steps[MAX_TICKS];
-};
-
-/* Round values, no closer than `gap` of the axis. */
-static struct ticks choose_ticks(const struct chart_axis *axis, double gap) {
-    struct ticks ticks = {0};
-    bool is_binary = axis->unit == UNIT_BYTES ||
-                     (axis->unit == UNIT_NUMBER && axis->most >= 128 && axis->least > 0);
-    bool by_powers = axis->is_logarithmic && axis->most > 6 * axis->least;
-    double least_step = (axis->most - axis->least) * gap * (axis->is_logarithmic ? 1.5 : 1);
-    least_step =
-        fmax(least_step, axis->unit == UNIT_SHARE || axis->unit == UNIT_BANDWIDTH ? 1e-9 : 1);
-    double step = is_binary ? exp2(ceil(log2(least_step))) : round_step(least_step);
-    if (axis->unit == UNIT_SHARE)
-        step = gap <= 0.25 ? 0.25 : 0.5;
-    double base = axis->unit == UNIT_BYTES ? 2 : 10;
-    double decades = by_powers ? log(axis->most / axis->least) / log(base) : 0;
-    double stride = ceil(decades * gap);
-    double value = by_powers
-                       ? pow(base, ceil(log(axis->least) / log(base) / stride - 1e-9) * stride)
-                       : ceil(axis->least / step) * step;
-    bool in_thirds = by_powers && base == 10 && decades * gap < log10(2);
-    if (in_thirds)
-        value = round_step(axis->least);
-    for (; value <= axis->most * (1 + 1e-9) && ticks.count < MAX_TICKS; ticks.count++) {
-        ticks.values[ticks.count] = value;
-        ticks.steps[ticks.count] = by_powers ? value : step;
-        value = in_thirds   ? round_step(value * 1.5)
-                : by_powers ? value * pow(base, stride)
-                            : value + step;
-    }
-    return ticks;
+static int text_width(const struct pen *pen, const char *text) {
+    g_autoptr(PangoLayout) layout = label_layout(pen->widget, text, FONT_SMALL);
+    int width;
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return width;
 }
 
 /* `align` is the share of the width that lies left of `x`. Returns the width. */
@@ -122,26 +59,23 @@ static void draw_rule(const struct pen *pen, double x, double y, double width, d
 
 static void draw_axes(const struct pen *pen, struct plot *plot) {
     const struct chart *chart = &plot->chart;
-    struct ticks ticks = choose_ticks(&chart->y, 26 / (plot->bottom - plot->top));
+    struct ticks ticks = chart_axis_ticks(&chart->y, 26 / (plot->bottom - plot->top));
     int widest = 0;
     for (int i = 0; i < ticks.count; i++) {
-        int width = draw_text(pen, tick_text(chart->y.unit, ticks.values[i], ticks.steps[i]).text,
-                              FONT_SMALL, 0, 0, 0, 0);
+        int width = text_width(pen, ticks.labels[i].text);
         widest = MAX(widest, width);
     }
     plot->left = MARGIN + widest + 8;
     for (int i = 0; i < ticks.count; i++) {
         double y = y_of(plot, ticks.values[i]);
-        draw_text(pen, tick_text(chart->y.unit, ticks.values[i], ticks.steps[i]).text, FONT_SMALL,
-                  0.62, plot->left - 8, y, 1);
+        draw_text(pen, ticks.labels[i].text, FONT_SMALL, 0.62, plot->left - 8, y, 1);
         draw_rule(pen, plot->left, y, plot->right - plot->left, 1, 0.08);
     }
-    ticks = choose_ticks(&chart->x, (chart->x.unit == UNIT_NUMBER ? 44 : 70) /
-                                        fmax(plot->right - plot->left, 1));
+    ticks = chart_axis_ticks(&chart->x, (chart->x.unit == UNIT_NUMBER ? 44 : 70) /
+                                            fmax(plot->right - plot->left, 1));
     for (int i = 0; i < ticks.count; i++) {
         double x = x_of(plot, ticks.values[i]);
-        draw_text(pen, tick_text(chart->x.unit, ticks.values[i], ticks.steps[i]).text, FONT_SMALL,
-                  0.62, x, plot->bottom + 14, 0.5);
+        draw_text(pen, ticks.labels[i].text, FONT_SMALL, 0.62, x, plot->bottom + 14, 0.5);
         draw_rule(pen, x, plot->bottom, 1, 5, 0.3);
     }
     draw_rule(pen, plot->left, plot->bottom, plot->right - plot->left, 1, 0.3);
@@ -230,7 +164,7 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
             rgb_set_source(pen->cairo, pen->palette.ink, 1);
             draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)), 1);
         }
-        int width = draw_text(pen, marker->label, FONT_SMALL, 0, 0, 0, 0);
+        int width = text_width(pen, marker->label);
         double left = fmin(fmax(x - width / 2.0, MARGIN), plot->right - width);
         if (left >= free_from)
             free_from =
@@ -247,7 +181,7 @@ static int draw_legend(const struct pen *pen, const struct plot *plot, double fr
         const struct chart_series *series = &plot->chart.series.items[i];
         if (!series->label)
             continue;
-        int width = draw_text(pen, series->label, FONT_SMALL, 0, 0, 0, 0);
+        int width = text_width(pen, series->label);
         if (x > from_x && x + width + 12 > plot->right) {
             if (line == MAX_LINES - 1)
                 break;

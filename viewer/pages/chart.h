@@ -3,14 +3,7 @@
 
 #include "look/palette.h"
 #include "model/document.h"
-
-enum chart_unit { UNIT_NUMBER, UNIT_DURATION, UNIT_BYTES, UNIT_SHARE, UNIT_BANDWIDTH, UNIT_FACTOR };
-
-struct chart_axis {
-    enum chart_unit unit;
-    bool is_logarithmic; /* then `least` must be above 0 */
-    double least, most;
-};
+#include "pages/chart_axis.h"
 
 struct chart_point {
     double x, x_end, y; /* a bar or a step runs from `x` to `x_end` */
