@@ -3,6 +3,8 @@
 #include "export_dialog.h"
 #include "look/widgets.h"
 #include "model/format.h"
+#include "model/notices.h"
+#include "open_dialog.h"
 #include "pages/pages.h"
 
 static const struct {
@@ -24,7 +26,6 @@ struct _ViewerWindow {
     bool has_pages;
     char *dismissed_notices;
     guint progress_timer;
-    GtkFileChooserNative *chooser;
 
     AdwToastOverlay *toasts;
     AdwWindowTitle *title;
@@ -104,25 +105,10 @@ static void show_range(ViewerWindow *window) {
 }
 
 static void show_notices(ViewerWindow *window) {
-    const Document *document = window->document;
-    const struct table *table =
-        document->whole_report ? report_table(document->whole_report, "notices") : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (document->outline->is_live)
-        g_string_append(text, "Following a recording. If clprof is no longer running, “clprof "
-                              "recover” completes this trace.");
-    for (size_t i = 0; table && i < table->rows.count; i++) {
-        const char *topic = row_datum(table, &table->rows.items[i], "topic").text;
-        g_autofree char *notice = row_text(table, &table->rows.items[i], "text");
-        if (g_strcmp0(topic, "recording") != 0 && g_strcmp0(topic, "empty") != 0)
-            g_string_append_printf(text, "%s%s", text->len ? "\n" : "", notice);
-    }
-    if (document->failure && !table && !document->whole_job)
-        g_string_append_printf(text, "%sThere are no figures: %s", text->len ? "\n" : "",
-                               document->failure);
-    gtk_label_set_text(window->notices, text->str);
+    g_autofree char *text = notices_text(window->document);
+    gtk_label_set_text(window->notices, text);
     gtk_widget_set_visible(window->notice_bar,
-                           text->len && g_strcmp0(text->str, window->dismissed_notices) != 0);
+                           text[0] && g_strcmp0(text, window->dismissed_notices) != 0);
 }
 
 /* A page is made when it is first shown, so that opening a trace does not wait for all of them. */
@@ -219,47 +205,6 @@ void window_open(ViewerWindow *window, const char *path) {
     watch_progress(window);
 }
 
-static bool open_file(ViewerWindow *window, GFile *file) {
-    const char *path = file ? g_file_peek_path(file) : NULL;
-    if (path)
-        window_open(window, path);
-    else
-        window_toast(window, "Only a local file can be opened");
-    return path != NULL;
-}
-
-static void on_chosen(ViewerWindow *window, int response) {
-    if (response == GTK_RESPONSE_ACCEPT) {
-        g_autoptr(GFile) file = gtk_file_chooser_get_file(GTK_FILE_CHOOSER(window->chooser));
-        open_file(window, file);
-    }
-    g_clear_object(&window->chooser);
-}
-
-static void add_filter(GtkFileChooserNative *chooser, const char *name, const char *pattern) {
-    g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
-    gtk_file_filter_set_name(filter, name);
-    gtk_file_filter_add_pattern(filter, pattern);
-    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), filter);
-}
-
-static void on_open(ViewerWindow *window) {
-    if (window->chooser)
-        return;
-    window->chooser = gtk_file_chooser_native_new("Open a Trace", GTK_WINDOW(window),
-                                                  GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
-    add_filter(window->chooser, "clprof traces", "*.clprof");
-    add_filter(window->chooser, "All files", "*");
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(window->chooser), true);
-    g_signal_connect_swapped(window->chooser, "response", G_CALLBACK(on_chosen), window);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(window->chooser));
-}
-
-static gboolean on_drop(ViewerWindow *window, const GValue *value) {
-    g_autoptr(GSList) files = gdk_file_list_get_files(g_value_get_boxed(value));
-    return open_file(window, files ? files->data : NULL);
-}
-
 static void on_reload(ViewerWindow *window) {
     if (window->document)
         window_open(window, window->document->path);
@@ -311,7 +256,7 @@ static void window_init(ViewerWindow *window) {
         const char *name, *parameter;
         GCallback activate;
     } actions[] = {
-        {"open", NULL, G_CALLBACK(on_open)},
+        {"open", NULL, G_CALLBACK(open_dialog_run)},
         {"reload", NULL, G_CALLBACK(on_reload)},
         {"export", NULL, G_CALLBACK(on_export)},
         {"find", NULL, G_CALLBACK(on_find)},
@@ -323,9 +268,7 @@ static void window_init(ViewerWindow *window) {
     gtk_widget_init_template(GTK_WIDGET(window));
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         actions_add(window, actions[i].name, actions[i].parameter, actions[i].activate, window);
-    GtkDropTarget *drop = gtk_drop_target_new(GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
-    g_signal_connect_swapped(drop, "drop", G_CALLBACK(on_drop), window);
-    gtk_widget_add_controller(GTK_WIDGET(window->toasts), GTK_EVENT_CONTROLLER(drop));
+    open_dialog_accept_drops(window, GTK_WIDGET(window->toasts));
     g_signal_connect_swapped(window->stack, "notify::visible-child", G_CALLBACK(on_page_changed),
                              window);
     show_state(window, "welcome");
@@ -334,8 +277,8 @@ static void window_init(ViewerWindow *window) {
 static void window_dispose(GObject *object) {
     ViewerWindow *window = CLPROF_WINDOW(object);
     export_dialog_stop(window);
+    open_dialog_stop(window);
     close_document(window);
-    g_clear_object(&window->chooser);
     G_OBJECT_CLASS(window_parent_class)->dispose(object);
 }
 
