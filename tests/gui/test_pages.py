@@ -7,7 +7,9 @@ import json
 from conftest import MS
 from pytest import approx
 from support.build import clprof
+from support.desktop import texts_of
 from support.generate import HOSTILE_NAMES, TraceBuilder, random_trace
+from support.job import change
 
 
 def column(state, title, table=0):
@@ -199,3 +201,26 @@ def test_every_page_fits_a_small_screen_and_names_its_controls(viewer):
         for kind in ("GtkButton", "GtkSearchEntry", "GtkColumnView", "GtkTextView", "TimelineView"):
             for widget in state.of_type(kind):
                 assert widget["name"] or widget["children"][0]["text"], widget
+
+
+def test_a_table_keeps_its_place_while_the_trace_grows(launch, tmp_path):
+    with TraceBuilder(tmp_path / "live.clprof", end_ns=100 * MS, state="recording") as run:
+        for index in range(60):
+            run.call(f"cl{index}", index * MS, MS - index * 1000)
+    change(run.path, "PRAGMA journal_mode = WAL")
+    viewer = launch(run.path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+5")
+    viewer.until(lambda state: state.table())
+
+    def focused(state):
+        rows = (row for row in state.of_type("GtkListItemWidget") if row["has_focus"])
+        return texts_of(next(rows, {"text": "", "children": []}))[:3]
+
+    viewer.keys("End", "Up")
+    before = viewer.until(lambda state: focused(state) == ["cl58", "1", "942 µs"])
+    change(run.path, "UPDATE call SET duration_ns = duration_ns - 100000")
+    after = viewer.until(lambda state: "842 µs" in state.texts or "900 µs" in state.texts)
+    assert after.find("cl58")["y"] == before.find("cl58")["y"]
+    viewer.keys("Up")
+    viewer.until(lambda state: focused(state) == ["cl57", "1", "843 µs"])

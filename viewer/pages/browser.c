@@ -2,32 +2,8 @@
 
 #include "look/widgets.h"
 #include "model/format.h"
-
-#define CLPROF_TYPE_ROW_ITEM row_item_get_type()
-G_DECLARE_FINAL_TYPE(RowItem, row_item, CLPROF, ROW_ITEM, GObject)
-
-struct _RowItem {
-    GObject parent;
-    struct report *report; /* keeps `table` and `row` */
-    const struct table *table;
-    const struct table_row *row;
-};
-
-G_DEFINE_FINAL_TYPE(RowItem, row_item, G_TYPE_OBJECT) // NOLINT
-
-static void row_item_finalize(GObject *object) {
-    report_unref(CLPROF_ROW_ITEM(object)->report);
-    G_OBJECT_CLASS(row_item_parent_class)->finalize(object);
-}
-
-static void row_item_class_init(RowItemClass *class) {
-    G_OBJECT_CLASS(class)->finalize = row_item_finalize;
-}
-
-static void row_item_init(RowItem *item G_GNUC_UNUSED) {
-}
-
-enum { MAX_COLUMNS = 64 };
+#include "pages/browser_columns.h"
+#include "pages/row_item.h"
 
 struct browser {
     Document *document;
@@ -35,8 +11,8 @@ struct browser {
     const struct browser_tab *tab;
     struct report *report;
     const struct table *table;
-    uint64_t shown_columns; /* a bit for each */
-    char *needle;           /* the filter's text, case-folded */
+    column_set shown_columns;
+    char *needle; /* the filter's text, case-folded */
     bool is_filling;
 
     GtkWidget *root, *tabs, *filter_entry, *locate_button;
@@ -47,117 +23,6 @@ struct browser {
     GtkFilter *filter;
     GtkSelectionModel *selection;
 };
-
-static bool is_shown(const struct browser *browser, size_t column) {
-    return column < MAX_COLUMNS && browser->shown_columns >> column & 1;
-}
-
-static bool has_bar(const struct column *column) {
-    return column->type == COLUMN_BAR || (column->type == COLUMN_FRACTION && column->key &&
-                                          g_str_has_suffix(column->key, "share"));
-}
-
-static size_t column_of(void *object) {
-    return GPOINTER_TO_SIZE(g_object_get_data(object, "column"));
-}
-
-static void set_up_cell(GtkListItemFactory *factory, GtkListItem *cell, struct browser *browser) {
-    const struct column *column = &browser->table->columns[column_of(factory)];
-    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8), *label = text_label("", NULL);
-    gtk_label_set_max_width_chars(GTK_LABEL(label), 44);
-    if (column_is_text(column)) {
-        gtk_widget_set_has_tooltip(label, true);
-    } else {
-        gtk_label_set_xalign(GTK_LABEL(label), 1);
-        gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_NONE);
-        gtk_widget_add_css_class(label, "numeric");
-    }
-    gtk_widget_set_hexpand(label, true);
-    gtk_widget_set_visible(label, column->type != COLUMN_BAR);
-    gtk_box_append(GTK_BOX(box), label);
-    if (has_bar(column))
-        gtk_box_append(GTK_BOX(box), bar_new(column->type == COLUMN_BAR ? 240 : 56, 8));
-    gtk_list_item_set_child(cell, box);
-}
-
-static void bind_cell(GtkListItemFactory *factory, GtkListItem *cell, struct browser *browser) {
-    const RowItem *item = gtk_list_item_get_item(cell);
-    const struct column *column = &item->table->columns[column_of(factory)];
-    const struct datum *datum = &item->row->data[column_of(factory)];
-    GtkWidget *label = gtk_widget_get_first_child(gtk_list_item_get_child(cell));
-    g_autofree char *text = format_datum(column, datum);
-    gtk_label_set_text(GTK_LABEL(label), text);
-    gtk_widget_set_tooltip_text(label, strlen(text) > 24 ? text : NULL);
-    if (has_bar(column))
-        bar_set(gtk_widget_get_next_sibling(label),
-                &(struct bar_part){
-                    datum->is_known ? datum->real : 0,
-                    browser->hooks.bar_color
-                        ? browser->hooks.bar_color(browser->hooks.context, item->table, item->row)
-                        : PALETTE_COLOR(device)},
-                1);
-}
-
-/* Figures sort largest first, since that is what one looks for. */
-static int compare_rows(const void *left, const void *right, void *context) {
-    const RowItem *a = left, *b = right;
-    size_t index = GPOINTER_TO_SIZE(context);
-    const struct column *column = &a->table->columns[index];
-    int order = datum_compare(column, &a->row->data[index], &b->row->data[index]);
-    bool rises =
-        column_is_text(column) || column->type == COLUMN_TIME || column->type == COLUMN_NUMBER;
-    return gtk_ordering_from_cmpfunc(rises ? order : -order);
-}
-
-static void add_column(struct browser *browser, size_t index) {
-    const struct column *column = &browser->table->columns[index];
-    GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
-    g_object_set_data(G_OBJECT(factory), "column", GSIZE_TO_POINTER(index));
-    g_signal_connect(factory, "setup", G_CALLBACK(set_up_cell), browser);
-    g_signal_connect(factory, "bind", G_CALLBACK(bind_cell), browser);
-    g_autoptr(GtkColumnViewColumn) view_column = gtk_column_view_column_new(column->title, factory);
-    g_autoptr(GtkCustomSorter) sorter =
-        gtk_custom_sorter_new(compare_rows, GSIZE_TO_POINTER(index), NULL);
-    gtk_column_view_column_set_sorter(view_column, GTK_SORTER(sorter));
-    gtk_column_view_column_set_resizable(view_column, true);
-    gtk_column_view_column_set_expand(view_column, true);
-    gtk_column_view_append_column(browser->view, view_column);
-    /* GTK has no property that aligns a title with its figures. */
-    GtkWidget *title =
-        gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(browser->view)));
-    if (title && gtk_widget_get_first_child(title) && !column_is_text(column))
-        gtk_widget_set_halign(gtk_widget_get_first_child(title),
-                              has_bar(column) ? GTK_ALIGN_CENTER : GTK_ALIGN_END);
-}
-
-static bool is_same_in_all_rows(const struct table *table, size_t column) {
-    for (size_t i = 1; i < table->rows.count; i++)
-        if (datum_compare(&table->columns[column], &table->rows.items[0].data[column],
-                          &table->rows.items[i].data[column]) != 0)
-            return false;
-    return true;
-}
-
-static uint64_t choose_columns(const struct table *table) {
-    uint64_t shown = 0;
-    for (size_t i = 0; i < MIN(table->column_count, MAX_COLUMNS); i++) {
-        const struct column *column = &table->columns[i];
-        if (column->title && column->type != COLUMN_PARAGRAPH && !table_column_is_empty(table, i) &&
-            !(column->is_context && is_same_in_all_rows(table, i)))
-            shown |= UINT64_C(1) << i;
-    }
-    return shown;
-}
-
-static void replace_columns(struct browser *browser) {
-    GListModel *columns = gtk_column_view_get_columns(browser->view);
-    gtk_column_view_sort_by_column(browser->view, NULL, GTK_SORT_ASCENDING);
-    for (void *column; (column = g_list_model_get_item(columns, 0)); g_object_unref(column))
-        gtk_column_view_remove_column(browser->view, column);
-    for (size_t i = 0; i < browser->table->column_count; i++)
-        if (is_shown(browser, i))
-            add_column(browser, i);
-}
 
 static guint first_selected(const struct browser *browser) {
     g_autoptr(GtkBitset) selected = gtk_selection_model_get_selection(browser->selection);
@@ -210,27 +75,39 @@ void browser_focus_table(void *context) {
         gtk_widget_child_focus(browser->root, GTK_DIR_TAB_FORWARD);
 }
 
+/* The items that there are take the new rows' places, since the view would lose its scroll position
+ * and the keyboard's row along with them. A growing trace has new rows every few seconds. */
+static void update_items(struct browser *browser) {
+    const struct table *table = browser->table;
+    guint old_count = g_list_model_get_n_items(G_LIST_MODEL(browser->store));
+    guint kept_count = (guint)MIN(old_count, table->rows.count);
+    for (guint i = 0; i < kept_count; i++) {
+        g_autoptr(RowItem) item = g_list_model_get_item(G_LIST_MODEL(browser->store), i);
+        row_item_set(item, browser->report, table, i);
+    }
+    gtk_sorter_changed(gtk_column_view_get_sorter(browser->view), GTK_SORTER_CHANGE_DIFFERENT);
+    gtk_filter_changed(browser->filter, GTK_FILTER_CHANGE_DIFFERENT);
+    g_autoptr(GPtrArray) added = g_ptr_array_new_with_free_func(g_object_unref);
+    for (size_t i = kept_count; i < table->rows.count; i++)
+        g_ptr_array_add(added, row_item_new(browser->report, table, i));
+    g_list_store_splice(browser->store, kept_count, old_count - kept_count, added->pdata,
+                        added->len);
+}
+
 static void fill(struct browser *browser) {
     const struct table *table = report_table(browser->report, browser->tab->section);
-    bool is_same = browser->table && browser->table->columns == table->columns;
+    bool is_same = browser->table && browser->table->columns == table->columns &&
+                   g_str_equal(browser->table->name, table->name);
     guint position = is_same ? first_selected(browser) : 0;
-    uint64_t shown = choose_columns(table);
+    column_set shown = columns_choose(table);
     browser->is_filling = true;
-    g_list_store_remove_all(browser->store);
     browser->table = table;
     if (!is_same || shown != browser->shown_columns) {
+        g_list_store_remove_all(browser->store);
         browser->shown_columns = shown;
-        replace_columns(browser);
+        columns_replace(browser->view, table, shown, &browser->hooks);
     }
-    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_object_unref);
-    for (size_t i = 0; i < table->rows.count; i++) {
-        RowItem *item = g_object_new(CLPROF_TYPE_ROW_ITEM, NULL);
-        item->report = report_ref(browser->report);
-        item->table = table;
-        item->row = &table->rows.items[i];
-        g_ptr_array_add(items, item);
-    }
-    g_list_store_splice(browser->store, 0, 0, items->pdata, items->len);
+    update_items(browser);
     widget_set_accessible_name(browser->view, table->title);
     show_notes(browser);
     settle(browser, position);
@@ -297,7 +174,7 @@ void browser_locate(struct browser *browser) {
 static void append_line(const struct browser *browser, const struct table_row *row, GString *text) {
     for (size_t i = 0, cells = 0; i < browser->table->column_count; i++) {
         const struct column *column = &browser->table->columns[i];
-        if (!is_shown(browser, i) || column->type == COLUMN_BAR)
+        if (!columns_has(browser->shown_columns, i) || column->type == COLUMN_BAR)
             continue;
         g_autofree char *cell = row ? format_datum(column, &row->data[i]) : g_strdup(column->title);
         g_string_append_printf(text, "%s%s", cells++ ? "\t" : "", cell);
@@ -324,23 +201,12 @@ static void on_copy_all(struct browser *browser) {
     copy(browser, false);
 }
 
-/* A column's title cannot take the keyboard in GTK 4.8, so < and > move the sort along them. */
-static void move_sort(struct browser *browser, int step) {
-    GListModel *columns = gtk_column_view_get_columns(browser->view);
-    int count = (int)g_list_model_get_n_items(columns);
-    int last = GPOINTER_TO_INT(g_object_get_data(G_OBJECT(browser->view), "sorted-by"));
-    int next = count ? ((last ? last - 1 + step : MIN(step, 0)) % count + count) % count : 0;
-    g_autoptr(GtkColumnViewColumn) column = g_list_model_get_item(columns, (guint)next);
-    g_object_set_data(G_OBJECT(browser->view), "sorted-by", GINT_TO_POINTER(next + 1));
-    gtk_column_view_sort_by_column(browser->view, column, GTK_SORT_ASCENDING);
-}
-
 static gboolean on_key(struct browser *browser, guint key, guint code G_GNUC_UNUSED,
                        GdkModifierType state) {
     if (gdk_keyval_to_lower(key) == GDK_KEY_c && state & GDK_CONTROL_MASK)
         copy(browser, true);
     else if (key == GDK_KEY_less || key == GDK_KEY_greater)
-        move_sort(browser, key == GDK_KEY_less ? -1 : 1);
+        columns_move_sort(browser->view, key == GDK_KEY_less ? -1 : 1);
     else
         return false;
     return true;
