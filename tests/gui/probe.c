@@ -1,5 +1,6 @@
 /* The viewer, with a way to ask what it shows: each line on standard input is answered with one
- * line of JSON. It only looks; the tests send their keys and clicks through the X server. */
+ * line of JSON. The tests send their keys and clicks through the X server. That has no touch
+ * device, so a line may also be "pinch X" or "spread SCALE", which make the gesture's signals. */
 #include "application.h"
 #include "base/text.h"
 #include "timeline/view.h"
@@ -10,6 +11,9 @@
 
 static struct buffer out;
 static GThread *main_thread;
+static TimelineView *last_timeline; /* the one in the last answer */
+static double pinch_x;
+static guint idle_answer, late_answer;
 
 /* Fails the test if any connection runs a statement on the thread that draws. Statements wait
  * while the file in HOLD_QUERIES exists, so that a test can look at work that is under way. */
@@ -44,6 +48,7 @@ static void close_with(char bracket) {
 }
 
 static void put_timeline(TimelineView *view) {
+    g_set_weak_pointer(&last_timeline, view);
     put_number("from_ns", view->viewport.from_ns);
     put_number("to_ns", view->viewport.to_ns);
     put_number("is_still", !view->glide && view->is_whole);
@@ -105,6 +110,7 @@ static void put_widget(GtkWidget *widget) {
     put_number("width", bounds.size.width);
     put_number("height", bounds.size.height);
     put_number("has_focus", gtk_widget_is_focus(widget));
+    put_number("is_sensitive", gtk_widget_is_sensitive(widget));
     put_number("is_drop_target", gtk_widget_get_state_flags(widget) & GTK_STATE_FLAG_DROP_ACTIVE);
     if (CLPROF_IS_TIMELINE_VIEW(widget))
         put_timeline(CLPROF_TIMELINE_VIEW(widget));
@@ -117,7 +123,6 @@ static void put_widget(GtkWidget *widget) {
 }
 
 static void put_document(Document *document) {
-    put_number("is_busy", document && document_is_busy(document));
     if (document && document->selection) {
         const struct span *span = &selection_subject(document->selection)->span;
         buffer_format(&out, "\"selection\":[\"%s\",%" PRId64 "],",
@@ -138,16 +143,17 @@ static void put_clipboard(void) {
                               : NULL);
 }
 
-static gboolean answer(GIOChannel *channel G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED,
-                       void *application) {
-    char line;
-    if (read(STDIN_FILENO, &line, 1) != 1) {
-        g_action_group_activate_action(application, "quit", NULL);
-        return G_SOURCE_REMOVE;
-    }
+static void answer(bool is_idle) {
+    GtkApplication *application = GTK_APPLICATION(g_application_get_default());
+    Document *document = window_document(gtk_application_get_windows(application)->data);
+    g_clear_handle_id(&idle_answer, g_source_remove);
+    g_clear_handle_id(&late_answer, g_source_remove);
+    /* So that the screen has all that was drawn, for a test that goes on to read its pixels. */
+    gdk_display_sync(gdk_display_get_default());
     out.size = 0;
     buffer_append_byte(&out, '{');
-    put_document(window_document(gtk_application_get_windows(application)->data));
+    put_number("is_busy", !is_idle || (document && document_is_busy(document)));
+    put_document(document);
     put_clipboard();
     buffer_append_text(&out, "\"windows\":[");
     g_autoptr(GList) windows = gtk_window_list_toplevels();
@@ -157,6 +163,55 @@ static gboolean answer(GIOChannel *channel G_GNUC_UNUSED, GIOCondition condition
     close_with('}');
     printf("%.*s\n", (int)out.size - 1, out.data);
     fflush(stdout);
+}
+
+static gboolean on_due(void *is_idle) {
+    answer(is_idle);
+    return G_SOURCE_REMOVE;
+}
+
+/* Stands in for GTK's, which would ask the fingers. */
+gboolean gtk_gesture_get_bounding_box_center(GtkGesture *gesture G_GNUC_UNUSED, double *x,
+                                             double *y) {
+    *x = pinch_x;
+    *y = 0;
+    return true;
+}
+
+static GtkGestureZoom *zoom_gesture(void) {
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(last_timeline));
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_GESTURE_ZOOM(controller))
+            return GTK_GESTURE_ZOOM(controller);
+    }
+    g_error("the timeline has no zoom gesture");
+}
+
+static void obey(const char *line) {
+    double number = g_ascii_strtod(line + strcspn(line, " "), NULL);
+    if (g_str_has_prefix(line, "pinch ")) {
+        pinch_x = number;
+        g_signal_emit_by_name(zoom_gesture(), "begin", NULL);
+    } else if (g_str_has_prefix(line, "spread ")) {
+        g_signal_emit_by_name(zoom_gesture(), "scale-changed", number);
+    }
+}
+
+static gboolean on_line(GIOChannel *channel, GIOCondition condition G_GNUC_UNUSED,
+                        void *application) {
+    enum { PATIENCE_MS = 200 };
+    g_autofree char *line = NULL;
+    if (g_io_channel_read_line(channel, &line, NULL, NULL, NULL) != G_IO_STATUS_NORMAL) {
+        g_action_group_activate_action(application, "quit", NULL);
+        return G_SOURCE_REMOVE;
+    }
+    obey(line);
+    /* The answer comes after the events that the X server has had and after drawing, so that it
+     * tells what they led to. On a slow machine an animation leaves no idle moment for that. */
+    gdk_display_sync(gdk_display_get_default());
+    idle_answer = g_idle_add_full(G_PRIORITY_LOW, on_due, GINT_TO_POINTER(true), NULL);
+    late_answer = g_timeout_add(PATIENCE_MS, on_due, GINT_TO_POINTER(false));
     return G_SOURCE_CONTINUE;
 }
 
@@ -165,7 +220,6 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     sqlite3_auto_extension((void (*)(void))watch_connection);
     g_autoptr(GtkApplication) application = application_new(argv[1]);
     g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
-    /* Below the priority of events and of drawing, so that an answer tells what they led to. */
-    g_io_add_watch_full(input, G_PRIORITY_LOW, G_IO_IN | G_IO_HUP, answer, application, NULL);
+    g_io_add_watch(input, G_IO_IN | G_IO_HUP, on_line, application);
     return g_application_run(G_APPLICATION(application), 1, argv);
 }

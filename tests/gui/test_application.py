@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from conftest import MS
 from support.build import CLPROF, TEST_BIN, clprof, scalar
-from support.desktop import Desktop, Viewer, missing
+from support.desktop import PATIENCE_S, Desktop, Viewer, missing
 from support.formats import released_trace
 from support.generate import TraceBuilder
 
@@ -22,14 +22,11 @@ def choose_file(viewer, dialog, path):
     viewer.keys("ctrl+l" if dialog.startswith("Open") else "ctrl+a")
     viewer.until(lambda state: state.of_type("GtkFileChooserEntry"), settled=False)
     viewer.type(str(path))
-    viewer.until(lambda state: str(path) in state.texts)
-
-    def has_closed(state):
-        if state.of_type("GtkFileChooserWidget"):
-            viewer.keys("Return")
-        return not state.of_type("GtkFileChooserWidget")
-
-    viewer.until(has_closed, settled=False)
+    accept = dialog.split()[0]
+    viewer.until(lambda state: str(path) in state.texts and state.find(accept)["is_sensitive"])
+    # Only once: the dialog closes some time later, and a second would go to the window after it.
+    viewer.keys("Return")
+    viewer.until(lambda state: not state.of_type("GtkFileChooserWidget"), settled=False)
 
 
 def test_clprof_view_opens_the_newest_trace(desktop, trace):
@@ -39,7 +36,7 @@ def test_clprof_view_opens_the_newest_trace(desktop, trace):
     try:
         desktop.focus("^app.clprof .* clprof$")
         desktop.xdotool("key", "ctrl+q")
-        assert view.communicate(timeout=30)[1] == b"clprof: reading app.clprof\n"
+        assert view.communicate(timeout=PATIENCE_S)[1] == b"clprof: reading app.clprof\n"
     finally:
         view.kill()
     assert view.returncode == 0

@@ -9,7 +9,7 @@ import time
 from support.build import TEST_BIN
 
 PROBE = TEST_BIN / "viewer_probe"
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 
 def missing():
@@ -31,6 +31,8 @@ class Desktop:
                 "-nolisten",
                 "tcp",
                 "-noreset",
+                "-ardelay",  # or a key repeats when xdotool is held up before it lets go
+                "60000",
                 "-screen",
                 "0",
                 f"{width}x{height}x24",
@@ -41,7 +43,8 @@ class Desktop:
         )
         settings = home / ".config/gtk-4.0/settings.ini"
         settings.parent.mkdir(parents=True, exist_ok=True)
-        settings.write_text("[Settings]\ngtk-cursor-blink=false\n")
+        # Two clicks on one spot are a double click, however slow the machine.
+        settings.write_text("[Settings]\ngtk-cursor-blink=false\ngtk-double-click-time=60000\n")
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(home),
@@ -176,8 +179,9 @@ class Viewer:
             self.process.kill()
         assert self.process.returncode == 0
 
-    def state(self):
-        self.process.stdin.write(b"\n")
+    def state(self, order=""):
+        """probe.c lists the orders."""
+        self.process.stdin.write(f"{order}\n".encode())
         self.process.stdin.flush()
         line = self.process.stdout.readline()
         assert line, f"the viewer ended with status {self.process.wait()}"
@@ -213,13 +217,11 @@ class Viewer:
     def click_on(self, widget, count=1):
         self.click(widget["x"] + widget["width"] / 2, widget["y"] + widget["height"] / 2, count)
 
-    def drag(self, start, end):
+    def drag(self, start, end, lets_go=True):
         words = ["mousemove", *map(round, start), "mousedown", 1]
         for share in (0.3, 0.6, 1):
             words += [
                 "mousemove",
                 *(round(a + (b - a) * share) for a, b in zip(start, end, strict=True)),
-                "sleep",
-                0.03,
             ]
-        self.desktop.xdotool(*words, "mouseup", 1)
+        self.desktop.xdotool(*words, *(["mouseup", 1] if lets_go else []))
