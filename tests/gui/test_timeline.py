@@ -131,6 +131,23 @@ def test_the_wheel_zooms_at_the_pointer_and_dragging_pans(viewer):
     assert not state.selection
 
 
+def test_a_pinch_zooms_between_the_fingers_and_ends_a_drag(viewer):
+    state = viewer.until()
+    x, y = state.x_of(80 * MS), state.timeline["y"] + state.timeline["overview_height"] + 12
+    viewer.drag((x - 100, y), (x, y), lets_go=False)
+    try:
+        viewer.until()
+        viewer.state(f"pinch {x - state.timeline['x']}")
+        # A scale counts from where the fingers began, and the zoom is its square.
+        for scale, length_ms in [(2, 25), (4, 6.25), (1, 100), (2, 25)]:
+            state = viewer.state(f"spread {scale}")
+            assert state.length_ns == approx(length_ms * MS) and state.x_of(80 * MS) == approx(x)
+    finally:
+        viewer.desktop.xdotool("mouseup", 1)
+    viewer.keys("0")
+    assert not viewer.until(lambda state: state.length_ns == 100 * MS).range
+
+
 def test_the_overviews_window_can_be_resized_and_dragged(viewer):
     whole = viewer.until()
     y = whole.timeline["y"] + whole.timeline["overview_height"] / 2

@@ -38,9 +38,13 @@ static double overview_time(TimelineView *view, double x) {
                          timeline_view_share_at(view, x));
 }
 
-static int64_t time_at(TimelineView *view, double x) {
+static double share_at(TimelineView *view, double x) {
     double share = timeline_view_share_at(view, x);
-    return llround(viewport_time(view->viewport, CLAMP(share, 0, 1)));
+    return CLAMP(share, 0, 1);
+}
+
+static int64_t time_at(TimelineView *view, double x) {
+    return llround(viewport_time(view->viewport, share_at(view, x)));
 }
 
 static void on_drag_begin(GtkGestureDrag *gesture, double x, double y, struct pointer *pointer) {
@@ -146,11 +150,6 @@ static void on_press(GtkGestureClick *gesture G_GNUC_UNUSED, int count, double x
                            true);
 }
 
-static double share_at(TimelineView *view, double x) {
-    double share = timeline_view_share_at(view, x);
-    return CLAMP(share, 0, 1);
-}
-
 static gboolean on_scroll(GtkEventControllerScroll *controller, double dx, double dy,
                           struct pointer *pointer) {
     enum { PIXELS_PER_CLICK = 48 };
@@ -179,12 +178,14 @@ static gboolean on_scroll(GtkEventControllerScroll *controller, double dx, doubl
     return true;
 }
 
+/* The first finger may have begun a drag, which now neither clicks nor marks a range. */
 static void on_pinch_begin(GtkGesture *gesture, GdkEventSequence *sequence G_GNUC_UNUSED,
                            struct pointer *pointer) {
     gtk_gesture_get_bounding_box_center(gesture, &pointer->start_x, &pointer->start_y);
     pointer->start = pointer->view->viewport;
     pointer->drag = DRAG_NONE;
     pointer->has_moved = true;
+    pointer->view->is_measuring = false;
 }
 
 static void on_pinch(GtkGestureZoom *gesture G_GNUC_UNUSED, double scale, struct pointer *pointer) {
