@@ -129,7 +129,7 @@ static void focus_page(ViewerWindow *window) {
 
 static void show_outline(ViewerWindow *window) {
     const struct outline *outline = window->document->outline;
-    g_autofree char *command = format_line(outline->catalog->run.command);
+    g_autofree char *command = format_line(format_without_folder(outline->catalog->run.command));
     adw_window_title_set_subtitle(window->title, command);
     if (outline->lanes.count == 0) {
         show_state(window, outline->is_live ? "waiting" : "empty");

@@ -9,7 +9,7 @@ from pytest import approx
 from support.build import clprof
 from support.desktop import texts_of
 from support.generate import HOSTILE_NAMES, TraceBuilder, random_trace
-from support.job import change
+from support.job import as_rank, change, merge
 
 
 def column(state, title, table=0):
@@ -201,6 +201,45 @@ def test_every_page_fits_a_small_screen_and_names_its_controls(viewer):
         for kind in ("GtkButton", "GtkSearchEntry", "GtkColumnView", "GtkTextView", "TimelineView"):
             for widget in state.of_type(kind):
                 assert widget["name"] or widget["children"][0]["text"], widget
+
+
+def test_a_job_fits_half_a_screen(launch, tmp_path):
+    ranks = [tmp_path / f"{rank}.clprof" for rank in range(2)]
+    for rank, path in enumerate(ranks):
+        random_trace(path, rank, 200)
+        as_rank(path, rank, command="/opt/bin/app --in /data/x")
+    viewer = launch(merge(tmp_path / "job.clprof", *ranks))
+    assert "app --in /data/x" in viewer.until(lambda state: state.timeline).texts
+    viewer.desktop.xdotool("windowsize", viewer.window, 960, 720)
+    for number, text in enumerate(
+        [
+            "Keys",
+            "Imbalance",
+            "By Launch Shape",
+            "By Size",
+            "Builds",
+            "Advice",
+            "No Device Was Calibrated",
+        ],
+        1,
+    ):
+        viewer.keys(f"alt+{number}")
+        viewer.until(
+            lambda state, text=text: (
+                text in state.texts and state.of_type("ViewerWindow")[0]["width"] == 960
+            )
+        )
+
+
+def test_the_summary_adds_up_any_sizes(launch, tmp_path):
+    with TraceBuilder(tmp_path / "forged.clprof", end_ns=MS) as run:
+        for _ in range(8):
+            copy = dict(bytes=1 << 60, direction="host_to_device")
+            run.command(run.queue(run.device()), "transfer", "WriteBuffer", 0, MS, **copy)
+    viewer = launch(run.path)
+    viewer.until(lambda state: state.timeline)
+    viewer.keys("alt+2")
+    assert viewer.until(lambda state: "Wall time" in state.texts).after("Data moved") == "1024 PiB"
 
 
 def test_a_table_keeps_its_place_while_the_trace_grows(launch, tmp_path):

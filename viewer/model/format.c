@@ -108,6 +108,11 @@ const char *format_without_prefix(const char *name) {
     return g_str_has_prefix(name, "cl") && g_ascii_isupper(name[2]) ? name + 2 : name;
 }
 
+const char *format_without_folder(const char *command) {
+    const char *slash = memrchr(command, '/', strcspn(command, " '"));
+    return slash ? slash + 1 : command;
+}
+
 char *format_datum(const struct column *column, const struct datum *datum) {
     if (!datum->is_known)
         return g_strdup("–");

@@ -154,7 +154,7 @@ static void draw_series(const struct pen *pen, const struct plot *plot,
 }
 
 static void draw_markers(const struct pen *pen, const struct plot *plot) {
-    double free_from = 0;
+    double free_from = MARGIN;
     for (size_t i = 0; i < plot->chart.markers.count; i++) {
         const struct chart_marker *marker = &plot->chart.markers.items[i];
         double x = round(x_of(plot, marker->x));
@@ -165,7 +165,8 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
             draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)), 1);
         }
         int width = text_width(pen, marker->label);
-        double left = fmin(fmax(x - width / 2.0, MARGIN), plot->right - width);
+        /* A label gives way to the one before it, so that no line is left without its own. */
+        double left = fmin(fmax(x - width / 2.0, free_from), plot->right - width);
         if (left >= free_from)
             free_from =
                 left + 8 + draw_text(pen, marker->label, FONT_SMALL, 0.9, left, plot->top - 13, 0);
