@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct trace *browsing_open(const char *path, int (*should_stop)(void *context), void *context,
@@ -15,6 +16,15 @@ struct trace *browsing_open(const char *path, int (*should_stop)(void *context),
     trace_execute(trace, "PRAGMA cache_size = -24000", &(struct error){0});
     sqlite3_progress_handler(trace_database(trace), STEPS_BETWEEN_CHECKS, should_stop, context);
     return trace;
+}
+
+bool browsing_must_let_go(struct trace *trace) {
+    sqlite3_stmt *statement = trace_prepare(trace, "PRAGMA journal_mode", &(struct error){0});
+    bool has_row = statement && sqlite3_step(statement) == SQLITE_ROW;
+    const char *mode = has_row ? (const char *)sqlite3_column_text(statement, 0) : NULL;
+    bool is_logged = mode && strcmp(mode, "wal") == 0;
+    sqlite3_finalize(statement);
+    return is_logged;
 }
 
 static struct trace *create_unlinked(char *template, struct error *error) {

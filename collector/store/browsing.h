@@ -9,5 +9,9 @@
 struct trace *browsing_open(const char *path, int (*should_stop)(void *context), void *context,
                             struct error *error);
 
+/* Whether to close it between readings. A recorder leaves WAL mode some time after it has written
+ * the final state, and cannot while another connection is open. */
+bool browsing_must_let_go(struct trace *trace);
+
 /* An empty trace for writing, in $TMPDIR. Its file has no name, and goes when it is closed. */
 struct trace *browsing_create_scratch(struct error *error);

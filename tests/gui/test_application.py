@@ -12,6 +12,7 @@ from support.build import CLPROF, TEST_BIN, clprof, scalar
 from support.desktop import PATIENCE_S, Desktop, Viewer, missing
 from support.formats import released_trace
 from support.generate import TraceBuilder
+from support.job import change
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "GDK_BACKEND": "x11"}
 
@@ -162,6 +163,15 @@ def test_it_follows_a_recording_and_lets_it_finish(launch, tmp_path):
     viewer.desktop.focus("clprof$")
     viewer.keys("alt+3")
     viewer.until(lambda state: [row["Count"] for row in state.table()] == ["10"])
+
+
+def test_a_recording_that_has_just_ended_can_leave_its_log(launch, trace, tmp_path):
+    # The recorder commits the new state first, and can leave WAL mode only while it is alone.
+    path = shutil.copy(trace, tmp_path)
+    change(path, "PRAGMA journal_mode = WAL")
+    launch(path).until(lambda state: state.timeline and "Allocated memory" in state.rows)
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA journal_mode = DELETE").fetchall() == [("delete",)]
 
 
 def test_a_damaged_index_is_rebuilt_from_the_rows(launch, tmp_path):

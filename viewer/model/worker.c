@@ -15,6 +15,7 @@ struct worker {
     int is_stopping; /* atomic */
     /* The worker thread's own. */
     struct source source;
+    bool closes_between_jobs;
     struct job *running;
 };
 
@@ -85,6 +86,8 @@ static bool open_source(struct worker *worker, struct error *error) {
     char *state = trace_meta_text(worker->source.trace, "state");
     worker->source.is_live = state && strcmp(state, "recording") == 0;
     free(state);
+    worker->closes_between_jobs =
+        worker->source.is_live || browsing_must_let_go(worker->source.trace);
     return true;
 }
 
@@ -96,7 +99,7 @@ static void *work(void *context) {
             job->ok = (worker->source.trace || open_source(worker, &job->error)) &&
                       job->type->run(job, &worker->source);
         worker->running = NULL;
-        if (worker->source.is_live)
+        if (worker->closes_between_jobs)
             close_source(&worker->source);
         g_async_queue_push(worker->done, job);
         g_source_set_ready_time(worker->wakeup, 0);

@@ -11,8 +11,7 @@ struct source {
     struct trace *trace;
     struct trace *spare_index; /* built by source_rebuild_index, or NULL */
     struct timeline_reader *reader;
-    /* While this is set the trace is closed between jobs, or the recorder could not finish it. */
-    bool is_live;
+    bool is_live; /* then it is opened anew for each job */
 };
 
 /* The reader of the trace's timeline index, opened on first use; NULL on failure. */
