@@ -81,7 +81,7 @@ const struct command export_command = {
     .name = "export",
     .operands = "[TRACE]",
     .summary = "Write a trace as JSON for ui.perfetto.dev",
-    .example = "clprof export app.clprof -o app.json.gz --from 1.5s --to 2s",
+    .example = "clprof export app.clprof -o app.json.gz",
     .options =
         {
             [OPTION_OUTPUT] = {"output", 'o', "FILE",

@@ -178,7 +178,7 @@ const struct command report_command = {
     .name = "report",
     .operands = "[TRACE]",
     .summary = "Show where the time went: kernels, transfers, calls and more",
-    .example = "clprof report app.clprof --section kernels --from 1.5s",
+    .example = "clprof report app.clprof --section kernels",
     .options =
         {
             [OPTION_SECTION] = {.name = "section",

@@ -1,5 +1,6 @@
 """The help, the man pages, and the answers to a mistyped word."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -38,6 +39,18 @@ def test_a_command_has_help_and_a_page_with_the_same_example_and_options(command
         options_of(command)
     )
     assert f"clprof-{command}(1)" in page_text("clprof.1")
+
+
+@pytest.mark.parametrize(
+    "command", ["report", "log", "export", "diff", "occupancy", "merge", "recover"]
+)
+def test_the_example_works_on_a_short_run(tmp_path, command):
+    for name in ("app", "app.rank0", "before", "after"):
+        small_rank(tmp_path, 0, name=f"{name}.clprof")
+    [example] = re.findall(r"^Example: ([^|\n]*)", clprof(command, "--help").stdout, re.M)
+    env = os.environ | {"PATH": str(BUILD / "bin")}
+    result = subprocess.run(example, shell=True, cwd=tmp_path, env=env, capture_output=True)
+    assert (result.returncode, b"nothing to show" in result.stderr) == (0, False), result.stderr
 
 
 def test_the_pages_are_well_formed():
