@@ -165,7 +165,7 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
             draw_shape(pen->cairo, 0, x + 0.5, round(y_of(plot, marker->y)), 1);
         }
         int width = text_width(pen, marker->label);
-        /* A label gives way to the one before it, so that no line is left without its own. */
+        /* A label moves aside for the one before it, as far as the plot has room. */
         double left = fmin(fmax(x - width / 2.0, free_from), plot->right - width);
         if (left >= free_from)
             free_from =
@@ -173,9 +173,9 @@ static void draw_markers(const struct pen *pen, const struct plot *plot) {
     }
 }
 
-/* In as many lines as it takes, from beside the title. Returns the height that they add. */
+/* From beside the title, and on below it. Returns the height that the further lines add. */
 static int draw_legend(const struct pen *pen, const struct plot *plot, double from_x) {
-    enum { LINE_HEIGHT = 18, MAX_LINES = 4 };
+    enum { LINE_HEIGHT = 18, MAX_LINES = 5 };
     double x = from_x;
     int line = 0;
     for (size_t i = 0; i < plot->chart.series.count; i++) {
@@ -183,11 +183,11 @@ static int draw_legend(const struct pen *pen, const struct plot *plot, double fr
         if (!series->label)
             continue;
         int width = text_width(pen, series->label);
-        if (x > from_x && x + width + 12 > plot->right) {
+        if (x + width + 12 > plot->right) {
             if (line == MAX_LINES - 1)
                 break;
             line++;
-            x = from_x;
+            x = MARGIN + 5;
         }
         rgb_set_source(pen->cairo, palette_get(&pen->palette, series->color), 1);
         draw_shape(pen->cairo, series->shape, x, MARGIN + 6 + line * LINE_HEIGHT, 0.9);
