@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <stdio.h>
+
 size_t text_decode(const char *text, size_t size, int32_t *code) {
     static const int32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;
@@ -121,4 +123,13 @@ void text_append_shell_word(struct buffer *out, const char *word) {
             buffer_append_byte(out, (uint8_t)*word);
     }
     buffer_append_byte(out, '\'');
+}
+
+struct shell_word text_shell_word(const char *word) {
+    struct shell_word result;
+    struct buffer quoted = {0};
+    text_append_shell_word(&quoted, word);
+    snprintf(result.text, sizeof result.text, "%s", buffer_text(&quoted));
+    buffer_free(&quoted);
+    return result;
 }

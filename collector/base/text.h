@@ -27,3 +27,9 @@ void text_append_json(struct buffer *out, const char *text, size_t size);
 
 /* Appends a word, quoted if a POSIX shell would not read it back as it is. */
 void text_append_shell_word(struct buffer *out, const char *word);
+
+/* The same for a message, and cut to a message's length: text_shell_word(path).text. */
+struct shell_word {
+    char text[1024];
+};
+struct shell_word text_shell_word(const char *word);

@@ -66,10 +66,13 @@ static int refuse_option(const struct invocation *invocation, const char *word) 
                           suggestion.name);
 }
 
-/* getopt would read -output as -o utput. */
-static bool lacks_a_dash(const char *word, const struct command_option *option) {
+/* getopt would read -output as -o utput, and take --out for --output until a later version had a
+ * second option that begins so. */
+static bool is_misspelt(const char *word, const struct command_option *option) {
+    bool is_long = word[1] == '-';
+    const char *name = word + (is_long ? 2 : 1);
     size_t length = strlen(option->name);
-    return strcspn(word + 1, "=") == length && strncmp(word + 1, option->name, length) == 0;
+    return is_long != (strcspn(name, "=") == length && strncmp(name, option->name, length) == 0);
 }
 
 static bool is_choice(const char *word, const struct command_option *option) {
@@ -114,7 +117,7 @@ static int take_option(struct invocation *invocation, int code, const char *word
     while (code != code_of(invocation->command, index))
         index++;
     const struct command_option *option = &invocation->command->options[index];
-    if (lacks_a_dash(word, option))
+    if (is_misspelt(word, option))
         return refuse_option(invocation, word);
     if (!optarg && is_choice(next_word, option))
         return command_misuse(invocation, "write --%s=%s, or put -- before a program of that name",

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/suggestion.h"
@@ -26,9 +27,11 @@ static int refuse(const char *word) {
     suggestion_offer(&suggestion, "version");
     const char *nearest = suggestion.name;
     if (fnmatch("*.clprof", word, 0) == 0)
-        message_print("unknown command '%s'; to read it, type 'clprof report %s'", word, word);
+        message_print("unknown command '%s'; to read it, type 'clprof report %s'", word,
+                      text_shell_word(word).text);
     else if (strchr(word, '/'))
-        message_print("unknown command '%s'; to profile it, type 'clprof run %s'", word, word);
+        message_print("unknown command '%s'; to profile it, type 'clprof run %s'", word,
+                      text_shell_word(word).text);
     else if (nearest)
         message_print("unknown command '%s'; did you mean '%s%s'?", word,
                       commands_find(nearest) ? "" : "--", nearest);

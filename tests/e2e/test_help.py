@@ -92,6 +92,8 @@ def test_the_page_names_every_variable_of_our_own():
         ("export -output a.json", "did you mean --output?"),
         ("merge -output=job a", "did you mean --output?"),
         ("export a --no-calls=1", "--no-calls=1 takes no value"),
+        ("export a --out=a.json", "unknown option --out=a.json; did you mean --output?"),
+        ("a;b.clprof", "type 'clprof report 'a;b.clprof''"),
         ("export a -o", "-o needs a value"),
         ("report --verbose", "unknown option --verbose\n"),
     ],
