@@ -6,8 +6,7 @@
 #include <string.h>
 
 static char *text_at(sqlite3_stmt *row, int column, const char *fallback) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return alloc_string(text ? text : fallback);
+    return alloc_string(trace_column_text(row, column, fallback));
 }
 
 static void read_name(struct catalog *catalog, sqlite3_stmt *row) {

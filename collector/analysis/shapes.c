@@ -60,8 +60,7 @@ static double fraction_at(sqlite3_stmt *row, int column) {
 }
 
 static void copy_text(sqlite3_stmt *row, int column, char *out, size_t size) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    snprintf(out, size, "%s", text ? text : "");
+    snprintf(out, size, "%s", trace_column_text(row, column, ""));
 }
 
 static void read_shape(sqlite3_stmt *row, struct shape *shape) {

@@ -1,9 +1,11 @@
 #include "capture/destination.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "capture/launcher.h"
 #include "capture/spool.h"
 #include "store/trace.h"
+#include "store/trace_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,7 +112,7 @@ static bool refuse_busy(const char *path, struct error *error) {
         return error_set(error,
                          "%s is taken. If another rank is writing it, put %%r in the name; if its "
                          "recording was cut off, use 'clprof recover %s'",
-                         path, path);
+                         path, text_shell_word(path).text);
     struct destination other;
     if (!destination_reclaim(&other, path, error))
         return false;
@@ -118,7 +120,7 @@ static bool refuse_busy(const char *path, struct error *error) {
     return error_set(error,
                      "%s is from a recording that was cut off: keep it with 'clprof recover %s', "
                      "or remove %s" SPOOL_SUFFIX " and the trace",
-                     path, path, path);
+                     path, text_shell_word(path).text, path);
 }
 
 bool destination_may_replace(const char *path, int64_t *rank, struct error *error) {
@@ -182,18 +184,6 @@ bool destination_reclaim(struct destination *destination, const char *trace_path
         return true;
     destination_close(destination, true);
     return false;
-}
-
-bool destination_clear(const char *trace_path, struct error *error) {
-    static const char *const suffixes[] = {"-wal", "-shm", "-journal", ""};
-    bool ok = true;
-    for (size_t i = 0; ok && i < COUNT_OF(suffixes); i++) {
-        char *path = alloc_format("%s%s", trace_path, suffixes[i]);
-        ok = unlink(path) == 0 || errno == ENOENT ||
-             error_set_errno(error, "cannot replace %s", path);
-        free(path);
-    }
-    return ok;
 }
 
 void destination_close(struct destination *destination, bool keep_spool) {

@@ -12,7 +12,7 @@ struct destination {
 };
 
 /* `pattern` is the value of -o, or NULL for a new name made from the program's. An older trace at
- * that place stays until destination_clear. */
+ * that place stays until the ingest replaces it. */
 bool destination_claim(struct destination *destination, const char *pattern, const char *program,
                        struct error *error);
 
@@ -23,9 +23,6 @@ bool destination_reclaim(struct destination *destination, const char *trace_path
 /* Whether an existing file is a finished trace that can be written. If so, sets `rank` to the one
  * that recorded it, or UNKNOWN. */
 bool destination_may_replace(const char *path, int64_t *rank, struct error *error);
-
-/* Removes a trace, with the files that SQLite keeps beside it. */
-bool destination_clear(const char *trace_path, struct error *error);
 
 /* Gives up the claim, and removes the spool unless it is still needed. */
 void destination_close(struct destination *destination, bool keep_spool);

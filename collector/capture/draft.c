@@ -2,6 +2,7 @@
 
 #include "capture/spool.h"
 #include "store/trace.h"
+#include "store/trace_files.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -56,7 +57,7 @@ bool draft_publish(const char *draft_path, const char *trace_path, struct error 
                          "damaged. The other commands can read it as it is; to finish a trace of "
                          "what the spool has, move it away and recover again",
                          trace_path);
-    return destination_clear(trace_path, error) &&
+    return trace_files_remove(trace_path, error) &&
            (rename(draft_path, trace_path) == 0 ||
             error_set_errno(error, "cannot write %s", trace_path));
 }

@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-#define SPOOL_SUFFIX ".spool"
 #define SPOOL_MAGIC "clprof spool"
 
 enum spool_type {

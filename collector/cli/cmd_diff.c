@@ -50,9 +50,7 @@ static void append_json(const struct diff *diff, struct buffer *out) {
 }
 
 static void warn_if_partial(const struct analysis *analysis) {
-    const struct catalog_run *run = &analysis->catalog->run;
-    if (strcmp(run->state, "complete") != 0 || run->stop_reason || run->signal > 0 ||
-        run->lost_records > 0)
+    if (!catalog_has_whole_run(analysis->catalog))
         message_print("%s does not hold a whole run, so its counts and totals may be too low",
                       trace_path(analysis->trace));
 }

@@ -9,6 +9,7 @@
 #include "cli/summary.h"
 #include "store/merge/align.h"
 #include "store/merge/merge.h"
+#include "store/trace_files.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -55,15 +56,6 @@ static bool write_trace(const struct merge_plan *plan, const struct output_file 
     return ok;
 }
 
-/* SQLite would take an older trace's write-ahead log or journal for the new one's. */
-static bool clear_stale_log(const char *path, struct error *error) {
-    char *log = alloc_format("%s-wal", path), *journal = alloc_format("%s-journal", path);
-    bool is_stale = access(log, F_OK) == 0 || access(journal, F_OK) == 0;
-    free(log);
-    free(journal);
-    return !is_stale || destination_clear(path, error);
-}
-
 static bool merge(const struct merge_plan *plan, const char *path, bool is_quiet,
                   struct error *error) {
     if (!check_output(path, plan, error))
@@ -74,7 +66,9 @@ static bool merge(const struct merge_plan *plan, const char *path, bool is_quiet
     /* A merge takes long enough for another file to turn up under the name. */
     bool ok = output_file_open(&file, path, OUTPUT_NAMED, error) &&
               write_trace(plan, &file, is_quiet, error) && check_output(path, plan, error) &&
-              clear_stale_log(file.final_path, error) && output_file_commit(&file, error);
+              (!trace_files_has_leftovers(file.final_path) ||
+               trace_files_remove(file.final_path, error)) &&
+              output_file_commit(&file, error);
     output_file_close(&file);
     interruption_deliver();
     return ok;

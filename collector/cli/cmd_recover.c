@@ -4,6 +4,7 @@
 #include "cli/finish.h"
 #include "cli/interruption.h"
 #include "cli/message.h"
+#include "store/trace_files.h"
 
 #include <errno.h>
 #include <stdlib.h>

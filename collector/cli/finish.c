@@ -8,6 +8,7 @@
 #include "cli/occupancy_step.h"
 #include "cli/progress_bar.h"
 #include "cli/summary.h"
+#include "store/trace_files.h"
 
 #include <stdlib.h>
 
@@ -50,19 +51,15 @@ bool finish_trace(struct ingest *ingest, struct destination *destination,
         struct error ignored;
         is_usable = is_usable && !ok; /* a refusal to publish says itself what to do */
         ok = ok && draft_publish(options->draft_path, path, &error);
-        destination_clear(options->draft_path, &ignored);
+        trace_files_remove(options->draft_path, &ignored);
     }
     destination_close(destination, !ok);
     if (!ok || !summary_print(path, options->is_quiet, &error))
         message_fail(&error);
-    if (!ok && is_usable) {
-        struct buffer word = {0};
-        text_append_shell_word(&word, path);
+    if (!ok && is_usable)
         message_print("the records are safe in %s" SPOOL_SUFFIX
                       "; 'clprof recover %s' makes the trace from them",
-                      path, buffer_text(&word));
-        buffer_free(&word);
-    }
+                      path, text_shell_word(path).text);
     free(path);
     return ok;
 }

@@ -1,4 +1,5 @@
 #include "export/worker.h"
+#include "store/trace_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,19 +11,6 @@ char *export_default_path(const char *trace_path) {
     size_t stem = suffix && strcmp(suffix, ".clprof") == 0 ? (size_t)(suffix - trace_path)
                                                            : strlen(trace_path);
     return alloc_format("%.*s.json", (int)stem, trace_path);
-}
-
-static bool is_part_of(const struct stat *target, const char *trace_path) {
-    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal", ".spool"};
-    bool is_part = false;
-    for (size_t i = 0; i < COUNT_OF(suffixes) && !is_part; i++) {
-        char *path = alloc_format("%s%s", trace_path, suffixes[i]);
-        struct stat status;
-        is_part = stat(path, &status) == 0 && status.st_dev == target->st_dev &&
-                  status.st_ino == target->st_ino;
-        free(path);
-    }
-    return is_part;
 }
 
 static bool is_database(const char *path) {
@@ -42,7 +30,7 @@ static bool check_target(struct trace *trace, const char *path, struct error *er
     if ((is_dash ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) != 0 ||
         !S_ISREG(target.st_mode))
         return true;
-    if (is_part_of(&target, trace_path(trace)))
+    if (trace_files_include(trace_path(trace), &target))
         return error_set(error, "will not write to %s: it is the trace itself",
                          is_dash ? "standard output" : path);
     if (!is_dash && is_database(path))

@@ -2,16 +2,6 @@
 
 #include <math.h>
 
-static sqlite3_stmt *prepare(struct trace *trace, const char *sql, struct time_range range,
-                             struct error *error) {
-    sqlite3_stmt *rows = trace_prepare(trace, sql, error);
-    if (rows) {
-        sqlite3_bind_int64(rows, 1, range.from_ns);
-        sqlite3_bind_int64(rows, 2, range.to_ns);
-    }
-    return rows;
-}
-
 static bool finish(struct trace *trace, sqlite3_stmt *rows, bool ok, struct error *error) {
     if (ok)
         return trace_finalize(trace, rows, error);
@@ -21,10 +11,11 @@ static bool finish(struct trace *trace, sqlite3_stmt *rows, bool ok, struct erro
 
 bool scan_phases(struct trace *trace, struct time_range range, phase_visitor *visit, void *context,
                  struct error *error) {
-    sqlite3_stmt *rows = prepare(trace,
-                                 "SELECT thread_id, name_id, depth, start_ns, end_ns FROM phase "
-                                 "WHERE start_ns <= ?2 AND coalesce(end_ns >= ?1, 1) ORDER BY id",
-                                 range, error);
+    sqlite3_stmt *rows =
+        scan_prepare(trace, range,
+                     "SELECT thread_id, name_id, depth, start_ns, end_ns FROM phase "
+                     "WHERE start_ns <= ?2 AND coalesce(end_ns >= ?1, 1) ORDER BY id",
+                     error);
     bool ok = rows != NULL;
     while (ok && sqlite3_step(rows) == SQLITE_ROW) {
         struct phase_row phase = {sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
@@ -42,12 +33,12 @@ bool scan_phases(struct trace *trace, struct time_range range, phase_visitor *vi
 
 bool scan_samples(struct trace *trace, struct time_range range, sample_visitor *visit,
                   void *context, struct error *error) {
-    sqlite3_stmt *rows =
-        prepare(trace,
-                "SELECT m.id, device_id, name, unit, time_ns, value, duration_ns FROM metric m "
-                "CROSS JOIN sample ON metric_id = m.id "
-                "WHERE time_ns BETWEEN ?1 AND ?2 ORDER BY m.id, time_ns",
-                range, error);
+    sqlite3_stmt *rows = scan_prepare(
+        trace, range,
+        "SELECT m.id, device_id, name, unit, time_ns, value, duration_ns FROM metric m "
+        "CROSS JOIN sample ON metric_id = m.id "
+        "WHERE time_ns BETWEEN ?1 AND ?2 ORDER BY m.id, time_ns",
+        error);
     bool ok = rows != NULL;
     while (ok && sqlite3_step(rows) == SQLITE_ROW) {
         const char *name = (const char *)sqlite3_column_text(rows, 2);

@@ -217,6 +217,11 @@ int64_t trace_column_integer(sqlite3_stmt *statement, int column) {
     return row_taker_integer(sqlite3_column_value(statement, column));
 }
 
+const char *trace_column_text(sqlite3_stmt *statement, int column, const char *fallback) {
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    return text ? text : fallback;
+}
+
 /* A statement that stands on the key's row, or NULL. */
 static sqlite3_stmt *find_meta(struct trace *trace, const char *key) {
     struct error ignored;

@@ -54,6 +54,9 @@ bool trace_finalize(struct trace *trace, sqlite3_stmt *statement, struct error *
 /* UNKNOWN for NULL, and for a number beyond +-2^60, so that a few of them can be added safely. */
 int64_t trace_column_integer(sqlite3_stmt *statement, int column);
 
+/* `fallback` for NULL. The text is valid until the statement moves on. */
+const char *trace_column_text(sqlite3_stmt *statement, int column, const char *fallback);
+
 /* A value of the `meta` view; docs/trace.md lists the keys. The text is the caller's to free, and
  * NULL if there is none; a missing integer is UNKNOWN. */
 char *trace_meta_text(struct trace *trace, const char *key);

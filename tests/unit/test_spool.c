@@ -1,9 +1,9 @@
 #include "base/alloc.h"
-#include "capture/destination.h"
 #include "capture/ingest/ingest.h"
 #include "capture/ingest/merge.h"
 #include "capture/pack.h"
 #include "fuzz/record_maker.h"
+#include "store/trace_files.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>
@@ -102,7 +102,7 @@ static int64_t ingest_bytes(const char *bytes, size_t size) {
     int64_t status = trace_meta_integer(writer_trace(writer), "exit_status");
     ingest_free(ingest);
     close(file);
-    assert_true(destination_clear(path, &error));
+    assert_true(trace_files_remove(path, &error));
     return status;
 }
 

@@ -57,18 +57,13 @@ static bool store(struct gathering *gathering, int64_t code_id, const char *symb
     return sqlite3_reset(insert) == SQLITE_OK || trace_fail(gathering->trace, error);
 }
 
-static const char *text_of(sqlite3_stmt *row, int column) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text ? text : "";
-}
-
 static size_t find_or_add_job(struct gathering *gathering, const void *ptx, size_t size) {
     sqlite3_stmt *row = gathering->build;
     struct rebuild_device device = {.major = (uint32_t)sqlite3_column_int(row, MAJOR),
                                     .minor = (uint32_t)sqlite3_column_int(row, MINOR)};
     snprintf(device.driver_version, sizeof device.driver_version, "%s",
-             text_of(row, DRIVER_VERSION));
-    const char *options = text_of(row, OPTIONS);
+             trace_column_text(row, DRIVER_VERSION, ""));
+    const char *options = trace_column_text(row, OPTIONS, "");
     uint64_t key = map_hash(&device, sizeof device, 0);
     key = map_hash(ptx, size, map_hash(options, strlen(options), key));
     bool added;
@@ -117,7 +112,7 @@ static bool read_binaries(struct gathering *gathering, struct error *error) {
         if (build_id != last_build_id)
             ok = read_build(gathering, build_id, &program, &job, error);
         last_build_id = build_id;
-        const char *symbol = text_of(codes, 2);
+        const char *symbol = trace_column_text(codes, 2, "");
         if (job == NO_JOB) {
             ok = ok && store(gathering, code_id, symbol, &program, error);
             continue;

@@ -64,14 +64,10 @@ static int64_t either(int64_t first, int64_t second) {
     return first != UNKNOWN ? first : second;
 }
 
-static const char *text(sqlite3_stmt *row, int column) {
-    const char *value = (const char *)sqlite3_column_text(row, column);
-    return value ? value : "";
-}
-
 /* By extension and binary, not by vendor: Mesa drives the same GPUs, and counts otherwise. */
 static const struct architecture *find_architecture(sqlite3_stmt *row) {
-    const struct architecture *found = architecture_named(text(row, BINARY_ARCHITECTURE));
+    const struct architecture *found =
+        architecture_named(trace_column_text(row, BINARY_ARCHITECTURE, ""));
     if (found || number(row, IS_GPU) != 1)
         return found;
     if (number(row, NVIDIA_MAJOR) > 0 && number(row, NVIDIA_MINOR) >= 0) {
@@ -82,8 +78,8 @@ static const struct architecture *find_architecture(sqlite3_stmt *row) {
     }
     if (number(row, INTEL_IP_VERSION) > 0)
         return architecture_of_intel_ip((uint32_t)number(row, INTEL_IP_VERSION));
-    found = architecture_named(text(row, DEVICE_NAME));
-    bool is_amd = strstr(text(row, EXTENSIONS), "cl_amd_device_attribute_query");
+    found = architecture_named(trace_column_text(row, DEVICE_NAME, ""));
+    bool is_amd = strstr(trace_column_text(row, EXTENSIONS, ""), "cl_amd_device_attribute_query");
     return found && found->vendor == GPU_AMD && is_amd ? found : NULL;
 }
 

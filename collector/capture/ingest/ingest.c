@@ -1,10 +1,10 @@
 #include "capture/ingest/ingest.h"
 
 #include "base/monotonic.h"
-#include "capture/destination.h"
 #include "capture/ingest/process.h"
 #include "capture/ingest/samples.h"
 #include "capture/ingest/symbols.h"
+#include "store/trace_files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -66,7 +66,7 @@ static bool begin(struct ingest *ingest, struct error *error) {
                          "recover it with that one",
                          ingest->trace_path);
     ingest->has_begun = true;
-    if (!destination_clear(ingest->output_path, error) ||
+    if (!trace_files_remove(ingest->output_path, error) ||
         !(ingest->run.writer = writer_create(ingest->output_path, error)))
         return false;
     char *command = alloc_format("%.*s", (int)(block.size - sizeof *start), data + sizeof *start);

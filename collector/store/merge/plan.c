@@ -82,12 +82,9 @@ static bool read_start(struct merge_input *input, struct trace *trace, struct er
 }
 
 static bool refuse_unfinished(const char *path, struct error *error) {
-    struct buffer word = {0};
-    text_append_shell_word(&word, path);
-    error_set(error, "%s is unfinished; if its recording has died, use 'clprof recover %s' first",
-              path, buffer_text(&word));
-    buffer_free(&word);
-    return false;
+    return error_set(error,
+                     "%s is unfinished; if its recording has died, use 'clprof recover %s' first",
+                     path, text_shell_word(path).text);
 }
 
 static bool survey(struct merge_plan *plan, const char *path, struct error *error) {
