@@ -6,11 +6,11 @@ Each round runs every variant of a row once, so that a machine's moods touch all
 first OpenCL platform, and the build that CLPROF_BUILD names (build/check if that is not set).
 cliloader may load another OpenCL loader than the program would, so choose the platform for both:
 OCL_ICD_VENDORS with a folder that holds one .icd file.
-
 """
 
 import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -67,7 +67,11 @@ def run_load(row, prefix=(), suffix="", env=None, watched=False):
     command = [*prefix, TEST_BIN / "load", row.mode + suffix, str(row.count), str(row.threads)]
     start, usage = time.monotonic(), (0, 0)
     with subprocess.Popen(
-        command, env=os.environ | (env or {}), stdout=subprocess.PIPE, text=True
+        command,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     ) as child:
         while watched and child.poll() is None:
             try:
@@ -76,8 +80,8 @@ def run_load(row, prefix=(), suffix="", env=None, watched=False):
                 break
             time.sleep(0.02)
         output = child.stdout.read()
-    assert child.returncode == 0, command
-    ns, kib, device = output.splitlines()[-1].split(maxsplit=2)
+    assert child.returncode == 0, (command, output)
+    ns, kib, device = re.search(r"^([\d.]+) (\d+) (.*)$", output, re.MULTILINE).groups()
     return Result(float(ns), int(kib), device, time.monotonic() - start, *usage)
 
 
@@ -153,6 +157,26 @@ def measure_start(arguments):
         print(spread(variant, values))
 
 
+def measure_ingest(arguments):
+    """A second name keeps the spool of a finished recording."""
+    keep = f'ln -f {TRACE}.spool kept.spool && exec "$@"'
+    core = {min(os.sched_getaffinity(0))}
+    print("ingest: thousands of rows a CPU second on one core, median (least to most)")
+    for row in (Row("api", 3_000_000, ""), Row("launch", 500_000, "")):
+        run_load(row, [CLPROF, "run", "-q", "-o", TRACE, "sh", "-c", keep, "sh"])
+        alone, whole = [], []
+        for _ in range(arguments.rounds):
+            output = subprocess.check_output(
+                [TEST_BIN / "bench_ingest", "kept.spool", TRACE],
+                preexec_fn=lambda: os.sched_setaffinity(0, core),
+            )
+            rows, ingest_seconds, statistics_seconds = map(float, output.split())
+            alone.append(rows / ingest_seconds / 1000)
+            whole.append(rows / (ingest_seconds + statistics_seconds) / 1000)
+        print(spread(row.mode, alone))
+        print(spread("+ statistics", whole), flush=True)
+
+
 def measure_scale(_):
     rows = [Row("launch", count, "") for count in (2_500_000, 25_000_000)]
     rows += [Row("flood", 2_500_000, ""), Row("threads", 10_000, "")]
@@ -177,7 +201,7 @@ def measure_scale(_):
 
 
 def main():
-    others = {"start": measure_start, "scale": measure_scale}
+    others = {"start": measure_start, "ingest": measure_ingest, "scale": measure_scale}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cliloader", type=os.path.abspath, help="also measure this cliloader")
     parser.add_argument("--rounds", type=int, default=7)
