@@ -26,7 +26,7 @@ struct analysis *analysis_open(struct trace *trace, struct time_range range,
 void analysis_free(struct analysis *analysis); /* accepts NULL */
 
 /* Computes the whole run's statistics and stores them in the trace. Call it on the writer's
- * connection after writer_end_rows, once `end_ns` and the occupancy are there. */
+ * connection after writer_commit, once `end_ns` and the occupancy are there. */
 bool analysis_store(struct trace *trace, const struct progress *progress, struct error *error);
 
 /* Only some launches were timed: totals are estimates, and idle time is not known. */

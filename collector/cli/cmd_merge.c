@@ -46,7 +46,7 @@ static bool write_trace(const struct merge_plan *plan, const struct output_file 
     struct progress_bar bar = progress_bar_start("Merging");
     struct progress progress = {progress_bar_update_unless_interrupted, &bar};
     bar.is_enabled &= !is_quiet;
-    bool ok = merge_write(plan, writer, &progress, error) && writer_end_rows(writer, error);
+    bool ok = merge_write(plan, writer, &progress, error) && writer_commit(writer, error);
     progress_bar_clear(&bar);
     bar.label = "Adding it up";
     ok = ok && analysis_store(writer_trace(writer), &progress, error) &&

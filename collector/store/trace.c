@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "store/row_taker.h"
+#include "store/trace_files.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -54,11 +55,8 @@ static uint32_t big_endian(const uint8_t *bytes) {
 /* Without a write-ahead log, a commit writes the header before the file has grown to match. Its
  * journal is there until it has. */
 static bool has_grown_to(const char *path, int64_t size) {
-    char *journal = alloc_format("%s-journal", path);
     struct stat status;
-    bool is_committing = access(journal, F_OK) == 0;
-    free(journal);
-    return is_committing || (stat(path, &status) == 0 && status.st_size >= size);
+    return trace_files_has_journal(path) || (stat(path, &status) == 0 && status.st_size >= size);
 }
 
 /* SQLite has one message for all that can be wrong with a header, so look at it here. The bytes
@@ -133,10 +131,8 @@ struct trace *trace_reopen(struct trace *trace) {
 void trace_roll_back(const char *path) {
     struct error ignored;
     struct stat status;
-    char *journal = alloc_format("%s-journal", path);
     bool is_cut_off =
-        access(journal, F_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    free(journal);
+        trace_files_has_journal(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     struct trace *trace = is_cut_off ? connect_to(path, SQLITE_OPEN_READWRITE, &ignored) : NULL;
     /* SQLite plays the journal back at the first read of a connection that may write. */
     if (trace && check_header(trace, status.st_size, &ignored))

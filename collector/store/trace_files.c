@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *const sqlite_suffixes[] = {"-wal", "-shm", "-journal"};
+#define JOURNAL_SUFFIX "-journal"
+
+static const char *const sqlite_suffixes[] = {"-wal", "-shm", JOURNAL_SUFFIX};
 
 static bool look_up(const char *trace_path, const char *suffix, struct stat *status) {
     char *path = alloc_format("%s%s", trace_path, suffix);
@@ -33,6 +35,10 @@ bool trace_files_has_leftovers(const char *trace_path) {
         if (look_up(trace_path, sqlite_suffixes[i], &(struct stat){0}))
             return true;
     return false;
+}
+
+bool trace_files_has_journal(const char *trace_path) {
+    return look_up(trace_path, JOURNAL_SUFFIX, &(struct stat){0});
 }
 
 static bool remove_one(const char *trace_path, const char *suffix, struct error *error) {

@@ -13,5 +13,8 @@ bool trace_files_include(const char *trace_path, const struct stat *file);
 /* Whether SQLite has left any, which it would take for those of a new trace of that name. */
 bool trace_files_has_leftovers(const char *trace_path);
 
+/* Whether a commit without a write-ahead log is under way, or was cut off. */
+bool trace_files_has_journal(const char *trace_path);
+
 /* Removes all but the spool. */
 bool trace_files_remove(const char *trace_path, struct error *error);

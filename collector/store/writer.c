@@ -135,10 +135,6 @@ bool writer_commit(struct writer *writer, struct error *error) {
     return report(writer, error);
 }
 
-bool writer_end_rows(struct writer *writer, struct error *error) {
-    return writer_commit(writer, error);
-}
-
 bool writer_finish(struct writer *writer, const char *state, struct error *error) {
     enum { ATTEMPTS = 40, PAUSE_US = 50000 };
     writer->failed = writer->failed || !timeline_writer_finish(writer->timeline, &writer->error);

@@ -16,14 +16,10 @@ struct writer *writer_create(const char *path, struct error *error);
  * once and not twice. */
 void writer_drop_journal(struct writer *writer);
 
-/* Makes the rows so far visible to readers. */
+/* Makes the rows so far visible to readers, and to queries through writer_trace. */
 bool writer_commit(struct writer *writer, struct error *error);
 
-/* Says that no more calls or commands will come, and commits. What is derived from the finished
- * rows can then be written through writer_trace. */
-bool writer_end_rows(struct writer *writer, struct error *error);
-
-/* Sets `state`, commits, and leaves one plain file. Call writer_end_rows first. */
+/* Sets `state`, commits, and leaves one plain file. Call writer_commit after the last row. */
 bool writer_finish(struct writer *writer, const char *state, struct error *error);
 
 /* Drops what was not committed. Accepts NULL. */

@@ -151,7 +151,7 @@ static void generate(const char *path, const struct workload *workload, int64_t 
     add_objects(&generator);
     while (generator.calls + generator.commands < slices)
         add_round(&generator, workload);
-    require(writer_end_rows(generator.writer, &error) &&
+    require(writer_commit(generator.writer, &error) &&
             writer_finish(generator.writer, "complete", &error));
     writer_free(generator.writer);
     buffer_free(&generator.arguments);

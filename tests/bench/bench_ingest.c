@@ -7,6 +7,7 @@
 #include "store/scan.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 static double cpu_seconds_so_far(void) {
     struct rusage usage;
@@ -26,7 +27,7 @@ int main(int argc, char **argv) {
     require(analysis_store(writer_trace(writer), NULL, &error) &&
             writer_finish(writer, "complete", &error));
     struct scan_estimate rows = scan_estimate(writer_trace(writer), WHOLE_RUN);
-    printf("%lld %.3f %.3f\n", (long long)(rows.calls + rows.commands), ingest_seconds,
+    printf("%" PRId64 " %.3f %.3f\n", rows.calls + rows.commands, ingest_seconds,
            cpu_seconds_so_far() - ingest_seconds);
     ingest_free(ingest);
     return EXIT_SUCCESS;

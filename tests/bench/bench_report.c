@@ -101,7 +101,7 @@ static void record(const struct workload *workload, int64_t rounds) {
         require(round % 100000 || writer_commit(writer, &error));
     }
     writer_set_integer(writer, "end_ns", (rounds * (1 + workload->has_backlog) + 2) * ROUND_NS);
-    require(writer_end_rows(writer, &error));
+    require(writer_commit(writer, &error));
     struct rusage before, after;
     getrusage(RUSAGE_SELF, &before);
     int64_t start_ns = monotonic_ns();

@@ -174,7 +174,7 @@ static void record(const char *path, int64_t rounds) {
     }
     writer_set_integer(program.writer, "end_ns", end_ns + 1000000);
     writer_set_text(program.writer, "command", "bench_timeline");
-    require(writer_end_rows(program.writer, &error) &&
+    require(writer_commit(program.writer, &error) &&
             analysis_store(writer_trace(program.writer), NULL, &error));
     printf("trace: %s rows in %s\n", units_count(rounds * (CALLS_PER_ROUND + 1)).text,
            units_bytes(writer_size_bytes(program.writer)).text);

@@ -44,7 +44,7 @@ static void end_trace(void) {
     if (!run.writer)
         return;
     struct trace *trace = writer_trace(run.writer);
-    require(writer_end_rows(run.writer, &error) &&
+    require(writer_commit(run.writer, &error) &&
             scan_calls(trace, WHOLE_RUN, accept_call, NULL, NULL, &error) &&
             scan_commands(trace, WHOLE_RUN, accept_command, NULL, NULL, &error));
     run_free(&run);

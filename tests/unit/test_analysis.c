@@ -139,7 +139,7 @@ static int make_run(void **state) {
                    cell_integer(object->released_ns));
     }
     writer_set_integer(run->writer, "end_ns", END_NS);
-    assert_true(writer_end_rows(run->writer, &error));
+    assert_true(writer_commit(run->writer, &error));
     return 0;
 }
 

@@ -92,7 +92,7 @@ static struct trace *make_trace(const char *path, int64_t calls) {
                        &(struct command_row){1, 1, .kind = KIND_TRANSFER, .start_ns = 1500,
                                              .end_ns = 1508, .duration_ns = 8, .moved_bytes = 100},
                        100);
-    assert_true(writer_end_rows(writer, &error) && writer_finish(writer, "complete", &error));
+    assert_true(writer_commit(writer, &error) && writer_finish(writer, "complete", &error));
     writer_free(writer);
     return trace_open(path, &error);
 }

@@ -75,7 +75,7 @@ static double occupancy_of(int64_t shape_id) {
 }
 
 static void finish(struct run *run) {
-    assert_true(writer_end_rows(run->writer, &error));
+    assert_true(writer_commit(run->writer, &error));
     for (int shape = 1; shape <= SHAPES; shape++)
         WRITER_RUN(run->writer,
                    "INSERT INTO shape_occupancy (shape_id, launch_occupancy) VALUES (?1, ?1 / 4.0)",

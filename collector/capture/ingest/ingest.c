@@ -286,7 +286,7 @@ struct writer *ingest_finish(struct ingest *ingest, const struct progress *progr
     samples_end(run);
     run_end(run, ingest->has_end ? &ingest->end : NULL, ingest->mark.time_ns,
             (int64_t)(ingest->mark.lost_records & (INT64_MAX >> 1)));
-    return writer_end_rows(run->writer, error) ? run->writer : NULL;
+    return writer_commit(run->writer, error) ? run->writer : NULL;
 }
 
 bool ingest_has_begun(const struct ingest *ingest) {
