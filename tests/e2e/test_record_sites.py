@@ -177,3 +177,14 @@ def test_ranges_past_the_limit_on_names_share_one(tmp_path, width, kept):
     assert run.query("SELECT count(*), count(DISTINCT name) FROM ranges") == [(kept + 6, kept + 1)]
     repeated = "SELECT name, count(*) FROM ranges GROUP BY 1 HAVING count(*) > 1"
     assert dict(run.query(repeated)) == {"0" * width: 2, "(further names)": 5}
+
+
+def test_calls_from_too_many_programs_get_a_warning(tmp_path):
+    program = build(tmp_path, "gcc", "app.c", C_PROGRAM, "-g")
+    for number in range(129):
+        shutil.copy(program, tmp_path / f"copy{number}")
+    run = record(tmp_path, ["sh", "-c", 'for each in "$0"/copy*; do "$each"; done', tmp_path])
+    assert "more than 128 programs and libraries" in run.stderr
+    modules = "SELECT count(DISTINCT module) FROM call_sites WHERE line IS NULL"
+    assert run.scalar(modules) == 1
+    assert run.scalar("SELECT count(*) FROM processes") == 129

@@ -14,6 +14,7 @@ enum {
     TOLERANCE_NS = 100000, /* a contradiction beyond this is a step, or nonsense */
     MAX_EPOCHS = 4,
     MAX_KNOTS = 1 << 15,
+    MAX_QUEUE_ENDS = 1 << 16, /* past this they are forgotten; most are of released queues */
 };
 
 #define LATEST_DEVICE_NS (INT64_C(1) << 62)
@@ -267,6 +268,8 @@ static void place(struct device_clock *clock, const struct epoch *epoch,
 
 void device_clock_map(struct device_clock *clock, struct clock_sample *samples, size_t count) {
     clock->chosen.count = 0;
+    if (clock->queue_ends.count > MAX_QUEUE_ENDS)
+        map_free(&clock->queue_ends);
     for (size_t i = 0; i < count; i++) {
         struct clock_sample *sample = &samples[i];
         struct stamps given = sample->device;

@@ -44,6 +44,11 @@ static const struct file *find_file(struct run *run, struct item path,
         return *file;
     *file = alloc_zeroed(1, sizeof **file);
     (*file)->path = item_text(path);
+    if (run->files.count == MAX_OPEN_FILES + 1)
+        run_notice(run, "limit",
+                   "Calls came from more than %d programs and libraries. Call sites in the later "
+                   "ones have no function or line.",
+                   MAX_OPEN_FILES);
     struct stat status;
     if (run->files.count <= MAX_OPEN_FILES && stat((*file)->path, &status) == 0 &&
         S_ISREG(status.st_mode) && status.st_size == place->file_size &&
