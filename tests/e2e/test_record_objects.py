@@ -127,7 +127,7 @@ def test_reused_kernel_and_queue_handles_are_new_objects(tmp_path):
 def test_a_handle_reused_by_another_thread_is_a_new_object(tmp_path):
     turn = "repeat=200 [ kernel={0} size={1} launch release_kernel ] finish"
     steps = (
-        f"open background [ queue {turn.format('a', 1)} say=done ] {turn.format('b', 2)} sleep=500"
+        f"open background [ queue {turn.format('a', 1)} ] {turn.format('b', 2)} await_background"
     )
     run = record(tmp_path, steps, fake("reuse"))
     launched = run.query("SELECT DISTINCT kernel, global_x FROM launches ORDER BY 1")

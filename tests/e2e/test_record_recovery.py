@@ -9,6 +9,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import struct
 import subprocess
 import sys
 import time
@@ -78,6 +79,18 @@ def test_short_lived_threads_do_not_each_wait_for_a_killed_collector(tmp_path):
         await_true(lambda: run.saw("done"), "the program to finish")
 
 
+def drop_idle_marks(spool):
+    """The collector adds ten a second, so on a slow machine they would fill most of the spool."""
+    mark, data, kept, marks_in_a_row = 4, spool.read_bytes(), b"", 0
+    while data:
+        kind, size = struct.unpack_from("<II", data)
+        marks_in_a_row = marks_in_a_row + 1 if kind == mark else 0
+        if marks_in_a_row <= 2:
+            kept += data[: 8 + size]
+        data = data[8 + size :]
+    spool.write_bytes(kept)
+
+
 @pytest.fixture(scope="module")
 def wreck(tmp_path_factory):
     """The folder that a killed collector leaves, having drained all launches in one go."""
@@ -89,6 +102,7 @@ def wreck(tmp_path_factory):
         run.await_pause(2)
         run.process.send_signal(signal.SIGCONT)
         kill_collector(run)
+    drop_idle_marks(spool_of(run))
     return run.cwd
 
 

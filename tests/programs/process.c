@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -23,28 +24,42 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static void start_worker(struct worker *worker, const struct rig *rig, struct steps steps) {
+static void start_worker(struct worker *worker, const struct rig *rig, struct steps steps,
+                         void *(*run)(void *)) {
     worker->rig = *rig;
     worker->rig.event_count = 0;
     worker->steps = steps;
-    witness_require(pthread_create(&worker->thread, NULL, work, worker) == 0, "pthread_create");
+    witness_require(pthread_create(&worker->thread, NULL, run, worker) == 0, "pthread_create");
 }
 
 /* threads=COUNT [ ... ] runs the block on that many threads at once and joins them. */
 STEP(threads) {
     struct worker *workers = calloc(step->number, sizeof *workers);
     for (long i = 0; i < step->number; i++)
-        start_worker(&workers[i], rig, step->block);
+        start_worker(&workers[i], rig, step->block, work);
     for (long i = 0; i < step->number; i++)
         pthread_join(workers[i].thread, NULL);
     free(workers);
 }
 
-/* background [ ... ] runs the block on a thread that nobody waits for. */
+static struct worker background_worker;
+static atomic_bool is_background_done;
+
+static void *work_in_background(void *worker) {
+    work(worker);
+    is_background_done = true;
+    return NULL;
+}
+
+/* background [ ... ] runs the block on a thread that nobody joins. */
 STEP(background) {
-    static struct worker worker;
-    start_worker(&worker, rig, step->block);
-    pthread_detach(worker.thread);
+    start_worker(&background_worker, rig, step->block, work_in_background);
+    pthread_detach(background_worker.thread);
+}
+
+STEP(await_background) {
+    while (!is_background_done)
+        usleep(1000);
 }
 
 STEP(thread_name) {
@@ -118,10 +133,14 @@ STEP(count_descriptors) {
     witness_saw("descriptors", "%d", count);
 }
 
-/* sleep=MILLISECONDS. A signal that cuts it short is a failure. */
+/* sleep=MILLISECONDS. A signal that cuts it short is a failure. It goes in slices, so that other
+ * threads still get their turns if the whole machine stalls. */
 STEP(sleep) {
-    struct timespec time = {step->number / 1000, step->number % 1000 * 1000000};
-    witness_require(nanosleep(&time, NULL) == 0, "nanosleep");
+    enum { SLICE_MS = 20 };
+    for (long left_ms = step->number; left_ms > 0; left_ms -= SLICE_MS) {
+        struct timespec time = {0, (left_ms < SLICE_MS ? left_ms : SLICE_MS) * 1000000};
+        witness_require(nanosleep(&time, NULL) == 0, "nanosleep");
+    }
 }
 
 /* warp=MILLISECONDS lets that much time pass at once. */
@@ -185,6 +204,16 @@ static void tell_signal(int number) {
 STEP(catch) {
     sigaction(step->number, &(struct sigaction){.sa_handler = tell_signal, .sa_flags = SA_RESTART},
               NULL);
+}
+
+static void exit_with(int number) {
+    exit(number); // NOLINT(bugprone-signal-handler,cert-sig30-c): as many programs do
+}
+
+/* exit_after=MICROSECONDS exits from the handler of SIGALRM, with its number as the status. */
+STEP(exit_after) {
+    signal(SIGALRM, exit_with);
+    ualarm(step->number, 0);
 }
 
 /* Blocks SIGNAL, sends it to the process and collects it. Any thread that has it unblocked would
