@@ -93,14 +93,18 @@ uint64_t call_run(enum api_id id, invoke_function *invoke, const uint64_t *argum
     for (size_t i = 0; i < count; i++)
         call.passed[i] = arguments[i];
 
+    self.handlers++;
     ring_prepare();
     enum wire_state state = session_state();
+    if (state == WIRE_PAUSED)
+        state = session_resume_if_due();
     call.is_recorded = state == WIRE_RECORDING || (state == WIRE_PAUSED && shapes_objects(&call));
     pass_stand_ins(&call);
 
     handler *handle =
         api_enqueues(call.function) ? enqueue_handle : handlers[call.function->effect];
     (handle ? handle : handle_plainly)(&call);
+    self.handlers--;
     errno = call.saved_errno;
     return call.returned;
 }

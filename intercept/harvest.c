@@ -33,13 +33,16 @@ static bool append(struct held_list *list, const struct held *items, size_t coun
 }
 
 void harvest_hold(struct queue *queue, const struct held *held) {
-    pthread_mutex_lock(&queue->arrivals_lock);
-    queue_note_busy(queue);
-    bool is_added = append(&queue->arrivals, held, 1);
-    size_t arrived = queue->arrivals.end;
-    queue->held_count += is_added;
-    pthread_mutex_unlock(&queue->arrivals_lock);
-    if (!is_added) {
+    size_t arrived = 0;
+    if (queue_lock_arrivals(queue)) {
+        queue_note_busy(queue);
+        if (append(&queue->arrivals, held, 1)) {
+            arrived = queue->arrivals.end;
+            queue->held_count++;
+        }
+        queue_unlock_arrivals(queue);
+    }
+    if (arrived == 0) {
         OWN_CALL(queue->route, clReleaseEvent, held->event);
         session_count_loss();
     }
@@ -54,11 +57,12 @@ static bool begin_harvest(struct queue *queue) {
     if (self.is_harvesting || !patience_lock(&queue->harvest_lock))
         return false;
     self.is_harvesting = true;
-    pthread_mutex_lock(&queue->arrivals_lock);
-    if (queue->arrivals.end > 0 &&
-        append(&queue->waiting, queue->arrivals.items, queue->arrivals.end))
-        queue->arrivals.end = 0;
-    pthread_mutex_unlock(&queue->arrivals_lock);
+    if (queue_lock_arrivals(queue)) {
+        if (queue->arrivals.end > 0 &&
+            append(&queue->waiting, queue->arrivals.items, queue->arrivals.end))
+            queue->arrivals.end = 0;
+        queue_unlock_arrivals(queue);
+    }
     return true;
 }
 

@@ -15,7 +15,7 @@
  * been idle for a while, or is the last, so that it never keeps a process alive. */
 enum { PERIOD_NS = 40000000, IDLE_ROUNDS = 50 };
 
-static _Atomic bool is_running, is_starting, is_exiting, has_exit_handler;
+static _Atomic bool is_running, is_starting, is_exiting, has_handlers;
 static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A main thread that has ended stays listed, but has no executable. Opening nothing leaves the
@@ -28,8 +28,9 @@ static bool is_last_thread(void) {
            threads.st_nlink == LINKS_WITH_TWO_THREADS;
 }
 
-static void *run(void *unused) {
+static void *run(void *ring) {
     prctl(PR_SET_NAME, "clprof");
+    ring_settle_in(ring);
     is_starting = false;
 
     for (int idle_rounds = 0; !is_exiting && !is_last_thread();) {
@@ -50,48 +51,57 @@ static void *run(void *unused) {
                 break;
         }
     }
-    return unused;
+    return NULL;
 }
 
-/* Registered after the driver was loaded, so it runs before the driver's own exit handlers. */
 static void stop_at_exit(void) {
     is_exiting = true;
     if (patience_lock(&round_lock))
         pthread_mutex_unlock(&round_lock);
-    if (harvest_holds_any()) {
+    /* An exit from a signal's handler or a callback may have left the driver's locks held. */
+    if (self.handlers == 0 && self.depth == 0 && harvest_holds_any()) {
         ring_prepare();
         harvest_all(&(struct harvest){.try_before_ticks = UINT64_MAX, .is_thorough = true});
     }
 }
 
-void helper_wake(void) {
-    if (is_running || is_exiting || atomic_exchange(&is_running, true))
-        return;
-    if (!atomic_exchange(&has_exit_handler, true))
-        atexit(stop_at_exit);
-    /* It inherits the mask, and so never takes a signal that is meant for the program. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    is_starting = true;
-    if (pthread_create(&thread, NULL, run, NULL) == 0)
-        pthread_detach(thread);
-    else
-        is_starting = false;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-void helper_before_fork(void) {
+/* The thread sleeps across a fork. A lock that it held then, in the driver or in a sanitizer's
+ * allocator, would stay locked in the child. */
+static void before_fork(void) {
     enum { PAUSE_NS = 100000, MOST_PAUSES = 10000 };
     for (int i = 0; is_starting && i < MOST_PAUSES; i++)
         syscall(SYS_nanosleep, &(struct timespec){0, PAUSE_NS}, NULL);
     self.holds_rounds = patience_lock(&round_lock);
 }
 
-void helper_after_fork(void) {
+static void after_fork(void) {
     if (self.holds_rounds)
         pthread_mutex_unlock(&round_lock);
+}
+
+void helper_wake(void) {
+    if (is_running || is_exiting || atomic_exchange(&is_running, true))
+        return;
+    /* Registered after the driver was loaded, so they run before the driver's own. */
+    if (!atomic_exchange(&has_handlers, true)) {
+        atexit(stop_at_exit);
+        pthread_atfork(before_fork, after_fork, NULL);
+    }
+    /* Making a ring takes descriptors, which the program may be closing while it is in no call. */
+    struct ring *ring = ring_take_spare();
+    /* It inherits the mask, and so never takes a signal that is meant for the program. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    is_starting = true;
+    if (pthread_create(&thread, NULL, run, ring) == 0) {
+        pthread_detach(thread);
+    } else {
+        is_starting = false;
+        ring_give_back(ring);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void helper_forget_parent(void) {

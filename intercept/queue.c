@@ -33,12 +33,26 @@ struct queue *queue_add(cl_command_queue handle) {
     return queue;
 }
 
+bool queue_lock_arrivals(struct queue *queue) {
+    if (self.holds_arrivals)
+        return false;
+    self.holds_arrivals = true;
+    pthread_mutex_lock(&queue->arrivals_lock);
+    return true;
+}
+
+void queue_unlock_arrivals(struct queue *queue) {
+    pthread_mutex_unlock(&queue->arrivals_lock);
+    self.holds_arrivals = false;
+}
+
 void queue_note_busy(struct queue *queue) {
     if (queue->is_listed)
         return;
     queue->is_listed = true;
     pthread_mutex_lock(&busy_lock);
-    struct queue *next = queue->next_busy = first_busy;
+    struct queue *next = first_busy;
+    queue->next_busy = next;
     if (next)
         next->previous_busy = queue;
     queue->previous_busy = NULL;
@@ -47,7 +61,8 @@ void queue_note_busy(struct queue *queue) {
 }
 
 static void drop_if_idle(struct queue *queue) {
-    pthread_mutex_lock(&queue->arrivals_lock);
+    if (!queue_lock_arrivals(queue))
+        return;
     if (queue->is_listed && queue->held_count == 0) {
         queue->is_listed = false;
         pthread_mutex_lock(&busy_lock);
@@ -57,7 +72,7 @@ static void drop_if_idle(struct queue *queue) {
         *(previous ? &previous->next_busy : &first_busy) = next;
         pthread_mutex_unlock(&busy_lock);
     }
-    pthread_mutex_unlock(&queue->arrivals_lock);
+    queue_unlock_arrivals(queue);
 }
 
 struct queue *queue_next_busy(const struct queue *previous) {
@@ -73,15 +88,19 @@ struct queue *queue_of_event(struct route *route, cl_event event) {
     return handle ? queue_find(handle) : NULL;
 }
 
-/* A list whose lock was held at the fork may be halfway through a change, and is given up. Any
- * other keeps its memory, which a leak checker in the child would blame on the program. */
-static void empty_after_fork(struct held_list *list, pthread_mutex_t *lock) {
-    if (pthread_mutex_trylock(lock) == 0)
-        pthread_mutex_unlock(lock);
+/* If the lock was held at the fork, a list may be halfway through a move, and both are given up.
+ * Otherwise they keep their memory, which a leak checker in the child would blame on the program.
+ */
+static void empty_after_fork(struct queue *queue) {
+    if (pthread_mutex_trylock(&queue->arrivals_lock) == 0)
+        pthread_mutex_unlock(&queue->arrivals_lock);
     else
-        *list = (struct held_list){0};
-    list->first = list->end = 0;
-    pthread_mutex_init(lock, NULL);
+        queue->arrivals = queue->waiting = (struct held_list){0};
+    queue->arrivals.first = queue->arrivals.end = queue->waiting.first = queue->waiting.end = 0;
+    pthread_mutex_init(&queue->arrivals_lock, NULL);
+    pthread_mutex_init(&queue->harvest_lock, NULL);
+    queue->held_count = 0;
+    queue->is_listed = false;
 }
 
 /* The held events are the parent's to read. */
@@ -89,12 +108,7 @@ void queue_forget_parent(void) {
     pthread_mutex_init(&add_lock, NULL);
     pthread_mutex_init(&busy_lock, NULL);
     first_busy = NULL;
-    for (size_t i = 0; i < 1 << BUCKET_BITS; i++) {
-        for (struct queue *queue = buckets[i]; queue; queue = queue->next_in_bucket) {
-            empty_after_fork(&queue->arrivals, &queue->arrivals_lock);
-            empty_after_fork(&queue->waiting, &queue->harvest_lock);
-            queue->held_count = 0;
-            queue->is_listed = false;
-        }
-    }
+    for (size_t i = 0; i < 1 << BUCKET_BITS; i++)
+        for (struct queue *queue = buckets[i]; queue; queue = queue->next_in_bucket)
+            empty_after_fork(queue);
 }

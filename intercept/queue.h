@@ -41,7 +41,7 @@ struct queue {
     _Atomic bool is_disguised; /* it has profiling that the program did not ask for */
     _Atomic size_t held_count;
 
-    /* Never held during a call to the driver. */
+    /* Never held during a call to the driver. Also guards where `waiting` has its items. */
     pthread_mutex_t arrivals_lock;
     struct held_list arrivals;
     bool is_listed; /* among the busy queues */
@@ -57,6 +57,10 @@ struct queue *queue_find(cl_command_queue handle);
 
 /* NULL if memory runs out. */
 struct queue *queue_add(cl_command_queue handle);
+
+/* False if this thread is in such a section already: a signal's handler has interrupted it. */
+bool queue_lock_arrivals(struct queue *queue);
+void queue_unlock_arrivals(struct queue *queue);
 
 /* Call with `arrivals_lock` held, before the queue's `held_count` rises. */
 void queue_note_busy(struct queue *queue);

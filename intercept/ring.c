@@ -60,18 +60,23 @@ static struct ring *take_ring(bool large) {
     return NULL;
 }
 
+void ring_give_back(struct ring *ring) {
+    if (!ring)
+        return;
+    pthread_mutex_lock(&pool_lock);
+    ring->next_free = free_rings[is_large(ring)];
+    free_rings[is_large(ring)] = ring;
+    pthread_mutex_unlock(&pool_lock);
+}
+
 static void leave_ring(void) {
     struct ring *ring = self.ring;
     self.ring = NULL;
     self.shared = &no_ring;
     self.cursor = self.limit = NULL;
-    if (!ring)
-        return;
-    ring->is_stuck = self.is_dropping;
-    pthread_mutex_lock(&pool_lock);
-    ring->next_free = free_rings[is_large(ring)];
-    free_rings[is_large(ring)] = ring;
-    pthread_mutex_unlock(&pool_lock);
+    if (ring)
+        ring->is_stuck = self.is_dropping;
+    ring_give_back(ring);
 }
 
 static bool introduce_thread(void) {
@@ -111,22 +116,29 @@ static void enter_ring(struct ring *ring) {
         leave_ring();
 }
 
+struct ring *ring_take_spare(void) {
+    return take_ring(false);
+}
+
+void ring_settle_in(struct ring *ring) {
+    if (!self.serial)
+        self.serial = ++thread_count;
+    if (!self.shared)
+        self.shared = &no_ring;
+    if (ring)
+        enter_ring(ring);
+    self.is_settled = true;
+}
+
 void ring_settle(void) {
     if (self.ring && self.depth > 0)
         return; /* the outer call's slot is in this ring */
     int saved_errno = errno;
     session_start();
-    if (!self.serial)
-        self.serial = ++thread_count;
-    if (!self.shared)
-        self.shared = &no_ring;
     uint64_t start_ticks = session_ticks();
-    struct ring *ring = take_ring(self.ring != NULL);
-    if (ring) {
-        enter_ring(ring);
+    ring_settle_in(take_ring(self.ring != NULL));
+    if (self.ring)
         ring_charge_since(start_ticks);
-    }
-    self.is_settled = true;
     errno = saved_errno;
 }
 
@@ -217,5 +229,6 @@ void ring_forget_parent(void) {
     free_rings[0] = free_rings[1] = NULL;
     large_count = 0;
     /* The fork may have come from inside a call, which will still close its slot. */
-    self = (struct thread){.shared = &no_ring, .depth = self.depth, .route = self.route};
+    self = (struct thread){
+        .shared = &no_ring, .handlers = self.handlers, .depth = self.depth, .route = self.route};
 }

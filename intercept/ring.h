@@ -1,4 +1,4 @@
-/* The writing end of the calling thread's ring. None of these changes errno. */
+/* The writing end of the calling thread's ring. Only ring_take_spare may change errno. */
 #pragma once
 
 #include "session.h"
@@ -12,6 +12,12 @@ static inline void ring_prepare(void) {
     if (__builtin_expect(!self.is_settled, false))
         ring_settle();
 }
+
+/* For a thread that another one starts: that one takes a ring, and the new thread settles in it,
+ * unless it is given back. The ring may be NULL. */
+struct ring *ring_take_spare(void);
+void ring_settle_in(struct ring *ring);
+void ring_give_back(struct ring *ring);
 
 struct record *ring_reserve_slowly(unsigned words);
 

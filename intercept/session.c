@@ -130,6 +130,13 @@ struct wire_ring *session_share_ring(size_t record_bytes) {
     return session.process == &no_collector ? NULL : share_uncancelled(record_bytes);
 }
 
+enum wire_state session_resume_if_due(void) {
+    struct wire_process *process = session.process;
+    if (process->state == WIRE_PAUSED && ticks_read(false) >= process->resume_ns)
+        atomic_compare_exchange_strong(&process->state, &(uint32_t){WIRE_PAUSED}, WIRE_RECORDING);
+    return session_state();
+}
+
 /* The child has none of the shared memory and none of the other threads. If it calls OpenCL, it
  * joins as a process of its own. */
 static void forget_parent(void) {
@@ -144,7 +151,7 @@ static void forget_parent(void) {
 static void prepare(void) {
     pthread_once(&configured, configure);
     api_prepare();
-    pthread_atfork(helper_before_fork, helper_after_fork, forget_parent);
+    pthread_atfork(NULL, NULL, forget_parent);
 }
 
 void session_start(void) {

@@ -25,6 +25,9 @@ static inline enum wire_state session_state(void) {
     return atomic_load_explicit(&session.process->state, memory_order_relaxed);
 }
 
+/* Ends a pause whose time is up, in case the collector is late. Returns the state after that. */
+enum wire_state session_resume_if_due(void);
+
 static inline uint64_t session_ticks(void) {
     return ticks_read(session.ticks_from_counter);
 }

@@ -17,10 +17,12 @@ struct thread {
     bool is_settled;
     bool is_dropping;
     bool is_harvesting;
-    bool holds_rounds; /* of the helper, across a fork */
+    volatile bool holds_arrivals; /* the lock of some queue */
+    bool holds_rounds;            /* of the helper, across a fork */
 
     uint32_t serial;
 
+    unsigned handlers;   /* in progress, each around its call */
     unsigned depth;      /* of calls in progress */
     unsigned token;      /* api_id + 1 of a recorded call on its way down to our layer */
     struct route *route; /* that the call being entered came by */

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum { WIRE_VERSION = 2 };
+enum { WIRE_VERSION = 3 };
 
 /* "SOCKET,FLAGS,SAMPLE": the socket's name; one digit of these flags; and the N of --sample, or 0
  * to time nothing. */
@@ -38,7 +38,8 @@ enum { WIRE_HEADER_BYTES = 4096, WIRE_COMMAND_BYTES = 3072 };
 struct wire_process {
     _Atomic uint32_t state; /* the collector writes it */
     int32_t parent_pid;
-    uint64_t start_ns; /* on CLOCK_MONOTONIC */
+    uint64_t start_ns;  /* on CLOCK_MONOTONIC */
+    uint64_t resume_ns; /* likewise; the collector writes it before a pause */
     alignas(64) _Atomic uint64_t lost_records;
     uint32_t command_size;
     char command[WIRE_COMMAND_BYTES]; /* the words, each with its NUL */

@@ -37,6 +37,7 @@ struct drain {
     const struct spool_start *start;
     struct crew *crew;
     enum wire_state state;
+    int64_t resume_ns;
     ARRAY(struct process) processes;
     ARRAY(struct ring) rings;
     ARRAY(struct ring *) busy;
@@ -76,11 +77,17 @@ void drain_set_state(struct drain *drain, enum wire_state state) {
         drain->processes.items[i].shared->state = state;
 }
 
+void drain_begin_paused(struct drain *drain, int64_t resume_ns) {
+    drain->state = WIRE_PAUSED;
+    drain->resume_ns = resume_ns;
+}
+
 static void admit_process(struct drain *drain, const struct arrival *arrival, struct buffer *out) {
     for (size_t i = 0; i < drain->processes.count; i++)
         if (drain->processes.items[i].pid == arrival->pid)
             drain->processes.items[i].has_ended = true; /* by exec */
     struct wire_process *shared = arrival->memory;
+    shared->resume_ns = (uint64_t)drain->resume_ns;
     shared->state = drain->state;
     *ARRAY_PUSH(drain->processes) =
         (struct process){++drain->last_number, arrival->pid, arrival->hello.token, shared, false};

@@ -13,6 +13,9 @@ struct drain *drain_create(struct listener *listener, const struct spool_start *
 /* Applies to the processes so far and to those that come. */
 void drain_set_state(struct drain *drain, enum wire_state state);
 
+/* Before the first round. Processes resume by themselves at `resume_ns`, on CLOCK_MONOTONIC. */
+void drain_begin_paused(struct drain *drain, int64_t resume_ns);
+
 /* Appends blocks for all that has been recorded up to now. Returns how full the fullest ring was,
  * from 0 to 1. */
 double drain_round(struct drain *drain, struct buffer *out);

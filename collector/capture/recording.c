@@ -257,8 +257,8 @@ struct ingest *recording_run(const struct recording_options *options,
         error_set_errno(error, "cannot write %s", destination->trace_path);
         goto done;
     }
-    samplers_begin(options->samplers,
-                   recording.start.monotonic_ns + options->delay_ns - HEAD_START_NS);
+    int64_t resume_ns = recording.start.monotonic_ns + options->delay_ns - HEAD_START_NS;
+    samplers_begin(options->samplers, resume_ns);
     char session[96];
     snprintf(session, sizeof session, "%s,%u,%u", recording.listener.name,
              (recording.start.ticks_from_counter ? WIRE_READ_COUNTER : 0U) |
@@ -268,8 +268,8 @@ struct ingest *recording_run(const struct recording_options *options,
         goto done;
 
     recording.drain = drain_create(&recording.listener, &recording.start);
-    drain_set_state(recording.drain,
-                    options->delay_ns > HEAD_START_NS ? WIRE_PAUSED : WIRE_RECORDING);
+    if (options->delay_ns > HEAD_START_NS)
+        drain_begin_paused(recording.drain, resume_ns);
     recording.ingest = ingest_create(destination->spool, destination->trace_path);
     struct follower follower;
     follower_start(&follower, recording.ingest);

@@ -10,7 +10,7 @@ import time
 import pytest
 from support.build import clprof
 from support.drivers import fake, on_both
-from support.recording import assert_faithful, record, start
+from support.recording import assert_faithful, record, start, unsanitized
 
 # Several times the promised 200 ms, since the machine may be busy.
 LONG_AGO_MS = 1000
@@ -88,6 +88,14 @@ def test_other_commands_are_unfinished(tmp_path, ending):
     assert_faithful(run)
     rows = run.query("SELECT timing, start_ns IS NULL FROM commands ORDER BY id")
     assert rows == [("ok", 0)] * 5 + [("unfinished", 1)] * 3
+
+
+@unsanitized
+def test_an_exit_from_a_signal_handler_does_not_hang_inside_a_call(tmp_path):
+    for after_us in range(1000, 21_000, 1000):
+        steps = f"mute open launch exit_after={after_us} repeat=9999999 [ launch=20 finish ]"
+        run = record(tmp_path, steps, fake("reuse"), signal.SIGALRM, timeout=30)
+        assert run.meta["state"] == "complete"
 
 
 def test_polls_up_to_the_death_are_counted(tmp_path):

@@ -82,19 +82,17 @@ def test_calls_only_leaves_queues_and_events_untouched(tmp_path):
 
 def test_a_window_has_its_own_calls_and_knows_older_objects(tmp_path):
     """The test's own clock is the oracle, so a slow machine only moves what is expected."""
-    steps = "open=out_of_order kernel=old repeat=150 [ launch read=64 finish sleep=10 ] say=done"
-    run = record(tmp_path, steps, options=["-q", "--delay", "600ms", "--duration", "0.5s"])
+    steps = "open=out_of_order kernel=old repeat=300 [ launch read=64 finish sleep=10 ] say=done"
+    run = record(tmp_path, steps, options=["-q", "--delay", "600ms", "--duration", "1.9s"])
     assert run.saw("done")
     assert (int(run.meta["start_ns"]), run.meta["stop_reason"]) == (600_000_000, "duration")
-    assert int(run.meta["end_ns"]) == pytest.approx(1_100_000_000, abs=1_000_000)
 
     epoch_ns = int(run.meta["start_monotonic_ns"])
-    inside = [
-        c for c in run.calls if 601e6 < c.before_ns - epoch_ns <= c.after_ns - epoch_ns < 1099e6
-    ]
-    touching = [
-        c for c in run.calls if c.after_ns - epoch_ns > 599e6 and c.before_ns - epoch_ns < 1101e6
-    ]
+    spans = [(c.name, c.before_ns - epoch_ns, c.after_ns - epoch_ns) for c in run.calls]
+    inside = [name for name, before, after in spans if before > 601e6 and after < 2499e6]
+    touching = [name for name, before, after in spans if after > 599e6 and before < 2501e6]
+    next_wait_ns = min(after for name, _, after in spans if name == "clFinish" and after > 2501e6)
+    assert 2500e6 <= int(run.meta["end_ns"]) <= next_wait_ns
     assert 0 < len(inside) <= run.scalar("SELECT count(*) FROM calls") <= len(touching)
     known = """SELECT DISTINCT kernel, out_of_order, d.name FROM launches
                JOIN commands c ON c.id = command_id JOIN queues q ON q.id = queue_id
@@ -102,6 +100,19 @@ def test_a_window_has_its_own_calls_and_knows_older_objects(tmp_path):
     assert run.query(known) == [("old", 1, "Fake device 0")]
     assert run.column("SELECT size_bytes FROM memory") == [65536]
     assert run.timings.get("ok", 0) >= run.scalar("SELECT count(*) FROM commands") - 2
+
+
+def test_a_window_opens_on_time_although_the_collector_is_held_up(tmp_path):
+    steps = "open sleep=100 await_file=go sleep=1000 launch=5 finish await_file=end"
+    with start(tmp_path, steps, options=["-q", "--delay", "1s"]) as run:
+        run.await_pause()
+        run.process.send_signal(signal.SIGSTOP)
+        run.resume()
+        run.await_pause(2)
+        run.process.send_signal(signal.SIGCONT)
+        run.resume("end")
+        run.wait()
+    assert run.timings == {"ok": 5}
 
 
 def test_a_delay_longer_than_the_run_is_explained(tmp_path):
