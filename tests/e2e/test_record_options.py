@@ -3,8 +3,6 @@
 Sanitizers: asan
 """
 
-import signal
-
 import pytest
 from support.drivers import fake, on_both
 from support.recording import assert_faithful, plain, record, start, unsanitized
@@ -105,11 +103,7 @@ def test_a_window_has_its_own_calls_and_knows_older_objects(tmp_path):
 def test_a_window_opens_on_time_although_the_collector_is_held_up(tmp_path):
     steps = "open sleep=100 await_file=go sleep=1000 launch=5 finish await_file=end"
     with start(tmp_path, steps, options=["-q", "--delay", "1s"]) as run:
-        run.await_pause()
-        run.process.send_signal(signal.SIGSTOP)
-        run.resume()
-        run.await_pause(2)
-        run.process.send_signal(signal.SIGCONT)
+        run.stop_collector_between_pauses()
         run.resume("end")
         run.wait()
     assert run.timings == {"ok": 5}
@@ -159,11 +153,7 @@ def test_nothing_from_after_the_window_gets_into_the_trace(tmp_path):
     late = "close open bad_build long_source=999 fork [ open _exit=0 ] await_children"
     steps = f"open close open await_file=go sleep=1500 {late} await_file=end"
     with start(tmp_path, steps, fake("reuse"), ["-q", "--duration", "1.5s"]) as run:
-        run.await_pause()
-        run.process.send_signal(signal.SIGSTOP)
-        run.resume()
-        run.await_pause(2)
-        run.process.send_signal(signal.SIGCONT)
+        run.stop_collector_between_pauses()
         run.resume("end")
         run.wait()
     assert "--duration" in run.stderr

@@ -96,11 +96,7 @@ def wreck(tmp_path_factory):
     """The folder that a killed collector leaves, having drained all launches in one go."""
     steps = "open await_file=go launch=200 finish await_file=never"
     with start(tmp_path_factory.mktemp("wreck"), steps) as run:
-        run.await_pause()
-        run.process.send_signal(signal.SIGSTOP)
-        run.resume()
-        run.await_pause(2)
-        run.process.send_signal(signal.SIGCONT)
+        run.stop_collector_between_pauses()
         kill_collector(run)
     drop_idle_marks(spool_of(run))
     return run.cwd
@@ -184,11 +180,7 @@ def test_recover_leaves_a_complete_trace_as_it_is(tmp_path):
 
 def test_a_stopped_collector_costs_records_that_are_counted(tmp_path):
     with start(tmp_path, f"open await_file=go {FLOOD} await_file=end", fake("reuse")) as run:
-        run.await_pause()
-        run.process.send_signal(signal.SIGSTOP)
-        run.resume()
-        run.await_pause(2)
-        run.process.send_signal(signal.SIGCONT)
+        run.stop_collector_between_pauses()
         run.resume("end")
         run.wait()
     lost = int(run.meta["lost_records"])

@@ -93,6 +93,14 @@ class Run:
     def resume(self, name="go"):
         (self.cwd / name).touch()
 
+    def stop_collector_between_pauses(self):
+        """The program goes from `await_file=go` to its next pause while clprof stands still."""
+        self.await_pause()
+        self.process.send_signal(signal.SIGSTOP)
+        self.resume()
+        self.await_pause(2)
+        self.process.send_signal(signal.SIGCONT)
+
     @property
     def stdout(self):
         return (self.base / "out").read_bytes().decode(errors="surrogateescape")
