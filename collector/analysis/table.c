@@ -99,6 +99,14 @@ bool table_column_is_empty(const struct table *table, size_t column) {
     return true;
 }
 
+bool table_column_is_uniform(const struct table *table, size_t column) {
+    for (size_t row = 1; row < table->rows.count; row++)
+        if (datum_compare(&table->columns[column], &table->rows.items[0].data[column],
+                          &table->rows.items[row].data[column]) != 0)
+            return false;
+    return true;
+}
+
 bool column_is_text(const struct column *column) {
     return column->type <= COLUMN_PARAGRAPH;
 }

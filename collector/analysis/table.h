@@ -100,6 +100,9 @@ int table_find_column(const struct table *table, const char *name);
 
 bool table_column_is_empty(const struct table *table, size_t column);
 
+/* Whether every row has the same in it. */
+bool table_column_is_uniform(const struct table *table, size_t column);
+
 bool column_is_text(const struct column *column);
 bool column_is_real(const struct column *column);
 

@@ -36,14 +36,6 @@ static int measure(const struct table *table, size_t column, size_t rows) {
     return widest && title_width > widest ? title_width : widest;
 }
 
-static bool is_uniform(const struct table *table, size_t column) {
-    for (size_t row = 1; row < table->rows.count; row++)
-        if (datum_compare(&table->columns[column], &table->rows.items[0].data[column],
-                          &table->rows.items[row].data[column]) != 0)
-            return false;
-    return true;
-}
-
 static void classify(struct layout *layout, size_t index, const struct layout_limits *limits) {
     const struct table *table = layout->table;
     const struct column *column = &table->columns[index];
@@ -52,10 +44,11 @@ static void classify(struct layout *layout, size_t index, const struct layout_li
     int width = measure(table, index, limits->rows);
     layout->full_widths[index] = width;
     layout->columns[index] = (struct column_layout){
-        .placement = width == 0                                       ? PLACEMENT_NONE
-                     : column->type == COLUMN_PARAGRAPH               ? PLACEMENT_PARAGRAPH
-                     : column->is_context && is_uniform(table, index) ? PLACEMENT_TITLE
-                                                                      : PLACEMENT_NO_ROOM,
+        .placement = width == 0                         ? PLACEMENT_NONE
+                     : column->type == COLUMN_PARAGRAPH ? PLACEMENT_PARAGRAPH
+                     : column->is_context && table_column_is_uniform(table, index)
+                         ? PLACEMENT_TITLE
+                         : PLACEMENT_NO_ROOM,
         .width = column_is_text(column) ? smaller(width, COMFORTABLE_TEXT) : width,
     };
 }

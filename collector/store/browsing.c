@@ -21,8 +21,7 @@ struct trace *browsing_open(const char *path, int (*should_stop)(void *context),
 bool browsing_must_let_go(struct trace *trace) {
     sqlite3_stmt *statement = trace_prepare(trace, "PRAGMA journal_mode", &(struct error){0});
     bool has_row = statement && sqlite3_step(statement) == SQLITE_ROW;
-    const char *mode = has_row ? (const char *)sqlite3_column_text(statement, 0) : NULL;
-    bool is_logged = mode && strcmp(mode, "wal") == 0;
+    bool is_logged = has_row && strcmp(trace_column_text(statement, 0, ""), "wal") == 0;
     sqlite3_finalize(statement);
     return is_logged;
 }

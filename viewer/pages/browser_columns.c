@@ -104,20 +104,12 @@ static void add_column(GtkColumnView *view, const struct column *column, size_t 
                               has_bar(column) ? GTK_ALIGN_CENTER : GTK_ALIGN_END);
 }
 
-static bool is_same_in_all_rows(const struct table *table, size_t column) {
-    for (size_t i = 1; i < table->rows.count; i++)
-        if (datum_compare(&table->columns[column], &table->rows.items[0].data[column],
-                          &table->rows.items[i].data[column]) != 0)
-            return false;
-    return true;
-}
-
 column_set columns_choose(const struct table *table) {
     column_set shown = 0;
     for (size_t i = 0; i < MIN(table->column_count, MAX_COLUMNS); i++) {
         const struct column *column = &table->columns[i];
         if (column->title && column->type != COLUMN_PARAGRAPH && !table_column_is_empty(table, i) &&
-            !(column->is_context && is_same_in_all_rows(table, i)))
+            !(column->is_context && table_column_is_uniform(table, i)))
             shown |= UINT64_C(1) << i;
     }
     return shown;
