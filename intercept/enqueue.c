@@ -1,6 +1,5 @@
 #include "enqueue.h"
 
-#include "harvest.h"
 #include "ring.h"
 #include "sample.h"
 
@@ -53,21 +52,16 @@ void enqueue_handle(struct call *call) {
     bool is_held =
         key == COMMAND_FIRST_KEY && is_accepted && call->event && queue && queue->is_timed;
     if (key == COMMAND_FIRST_KEY)
-        key = is_held ? (uint64_t)self.serial << 40 | ++self.command_count : COMMAND_UNTIMED;
+        key = is_held ? enqueue_next_key() : COMMAND_UNTIMED;
     call->command.key = key;
     call->command.queue = queue ? (uintptr_t)queue->handle : names_queue ? call->arguments[0] : 0;
     call_complete(call);
 
     if (is_accepted && queue && call_argument(call, ROLE_WAIT_LIST) && !queue->has_waited)
         queue->has_waited = true;
-    if (is_held && programs_event)
-        OWN_CALL(call->route, clRetainEvent, call->event);
-    if (call->event && programs_event)
-        *programs_event = call->event;
-    if (is_held)
-        harvest_hold(queue, &(struct held){call->event, key, call->start_ticks, call->end_ticks});
-    else if (call->event && !programs_event)
-        OWN_CALL(call->route, clReleaseEvent, call->event);
+    enqueue_pass_event(call->route, queue,
+                       &(struct held){call->event, key, call->start_ticks, call->end_ticks},
+                       programs_event);
 
     if (is_accepted && session.sample > 1 && call->function->effect == EFFECT_LAUNCH)
         sample_confirm(call->route, (cl_kernel)call->arguments[1]);

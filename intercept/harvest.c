@@ -13,7 +13,7 @@ enum { IN_ORDER_MISSES = 2, OUT_OF_ORDER_MISSES = 64, THOROUGH_IN_ORDER_MISSES =
 /* A thread that outruns the helper harvests for itself whenever it has added this many. */
 enum { CROWD = 4096 };
 
-static bool append(struct held_list *list, const struct held *items, size_t count) {
+static inline bool append(struct held_list *list, const struct held *items, size_t count) {
     if (list->first > list->end - list->first) {
         memmove(list->items, list->items + list->first, (list->end - list->first) * sizeof *items);
         list->end -= list->first;

@@ -212,18 +212,6 @@ struct record *ring_reserve_slowly(unsigned words) {
     return NULL;
 }
 
-void ring_write(enum record_type type, int32_t result, uint64_t start_ticks, uint64_t ticks,
-                const void *body, size_t body_bytes) {
-    unsigned words = RECORD_HEAD_WORDS + (unsigned)(body_bytes / 8);
-    struct record *record = ring_reserve(words);
-    if (!record)
-        return;
-    *record = (struct record){record_header(words, type, 0, result), ticks, start_ticks};
-    if (body_bytes)
-        memcpy(record->body, body, body_bytes);
-    ring_commit(words);
-}
-
 void ring_forget_parent(void) {
     pthread_mutex_init(&pool_lock, NULL);
     free_rings[0] = free_rings[1] = NULL;

@@ -4,6 +4,8 @@
 #include "session.h"
 #include "thread.h"
 
+#include <string.h>
+
 void ring_settle(void);
 
 /* Call before the first record of a call or of a round of the helper. After it, `self.shared` is
@@ -51,8 +53,17 @@ static inline void ring_commit(unsigned words) {
 }
 
 /* Writes a record whose body is ready, and whole words. */
-void ring_write(enum record_type type, int32_t result, uint64_t start_ticks, uint64_t ticks,
-                const void *body, size_t body_bytes);
+static inline void ring_write(enum record_type type, int32_t result, uint64_t start_ticks,
+                              uint64_t ticks, const void *body, size_t body_bytes) {
+    unsigned words = RECORD_HEAD_WORDS + (unsigned)(body_bytes / 8);
+    struct record *record = ring_reserve(words);
+    if (!record)
+        return;
+    *record = (struct record){record_header(words, type, 0, result), ticks, start_ticks};
+    if (body_bytes)
+        memcpy(record->body, body, body_bytes);
+    ring_commit(words);
+}
 
 /* Notes in shared memory that a call is in progress, in case it never returns. */
 static inline void ring_open_call(unsigned function, uint64_t start_ticks, uint64_t argument) {

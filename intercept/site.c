@@ -67,11 +67,8 @@ static void describe_module(struct search *search) {
     free(path);
 }
 
-static void introduce(uintptr_t address) {
+__attribute__((noinline)) static void learn_module(uintptr_t address) {
     enum { JIT_SPAN_BYTES = 1 << 16 };
-    for (unsigned i = 0; i < THREAD_KNOWN_MODULES; i++)
-        if (address >= self.known_modules[i].start && address < self.known_modules[i].end)
-            return;
     /* Code that is in no library was made at run time, and has more of its kind around it. */
     struct search search = {address, {.start = address & -(uintptr_t)JIT_SPAN_BYTES}, NULL};
     search.module.end = search.module.start + JIT_SPAN_BYTES;
@@ -80,6 +77,18 @@ static void introduce(uintptr_t address) {
     unsigned slot = self.known_module_count++ % THREAD_KNOWN_MODULES;
     self.known_modules[slot].start = search.module.start;
     self.known_modules[slot].end = search.module.end;
+}
+
+void site_introduce(uintptr_t address) {
+    unsigned generation = atomic_load_explicit(&site_generation, memory_order_relaxed);
+    if (self.site_generation != generation) {
+        memset(self.known_modules, 0, sizeof self.known_modules);
+        self.site_generation = generation;
+    }
+    for (unsigned i = 0; i < THREAD_KNOWN_MODULES; i++)
+        if (address >= self.known_modules[i].start && address < self.known_modules[i].end)
+            return;
+    learn_module(address);
 }
 
 static unsigned unwind(const void *caller, uint64_t *frames) {
@@ -95,14 +104,9 @@ static unsigned unwind(const void *caller, uint64_t *frames) {
 }
 
 unsigned site_collect(const void *caller, uint64_t frames[SITE_MAX_FRAMES]) {
-    unsigned generation = atomic_load_explicit(&site_generation, memory_order_relaxed);
-    if (self.site_generation != generation) {
-        memset(self.known_modules, 0, sizeof self.known_modules);
-        self.site_generation = generation;
-    }
     frames[0] = (uintptr_t)caller;
     unsigned count = session.unwinds ? unwind(caller, frames) : 1;
     for (unsigned i = 0; i < count; i++)
-        introduce(frames[i]);
+        site_introduce(frames[i]);
     return count;
 }

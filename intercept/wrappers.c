@@ -3,7 +3,7 @@
 #include "api_macros.h"
 #include "call.h"
 #include "loader.h"
-#include "set_kernel_arg.h"
+#include "shortcut.h"
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): many arguments are types
@@ -16,9 +16,10 @@
 #define WORD_OR_ZERO(type, call) \
     (uint64_t)__builtin_choose_expr(__builtin_types_compatible_p(type, void), (call, 0), call)
 
-/* One function is frequent enough to have a shortcut of its own. */
 #define RECORDER(function) \
-    __builtin_choose_expr(API_##function == API_clSetKernelArg, set_kernel_arg, record_##function)
+    __builtin_choose_expr(API_##function == API_clSetKernelArg, shortcut_set_argument, \
+    __builtin_choose_expr(API_##function == API_clEnqueueNDRangeKernel, shortcut_launch, \
+                          record_##function))
 
 #define ENTRY(n, returns, function, parameters, arguments) \
     static returns entry_##n##_##function parameters { \
@@ -69,6 +70,14 @@ const any_function route_entries[API_COUNT][ROUTE_LIMIT] = {
 };
 // clang-format on
 
-cl_int set_kernel_arg_slowly(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+cl_int shortcut_set_argument_slowly(cl_kernel kernel, cl_uint index, size_t size,
+                                    const void *value) {
     return record_clSetKernelArg(kernel, index, size, value);
+}
+
+cl_int shortcut_launch_slowly(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
+    return record_clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                         wait_count, wait_list, event);
 }
