@@ -123,6 +123,9 @@ enum api_type {
     TYPE_COUNT,
 };
 
+/* Answers to CL_DEVICE_VENDOR_ID. */
+enum { API_VENDOR_NVIDIA = 0x10de, API_VENDOR_INTEL = 0x8086 };
+
 enum { API_MAX_PARAMETERS = 16, API_ABSENT = -1 };
 
 struct api_parameter {

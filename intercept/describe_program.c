@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEVICES = 256, MAX_LATE_BUILDS = 256, VENDOR_INTEL = 0x8086 };
+enum { MAX_DEVICES = 256, MAX_LATE_BUILDS = 256 };
 
 /* Programs whose build was left running. */
 static _Atomic(cl_program) late_builds[MAX_LATE_BUILDS];
@@ -175,7 +175,7 @@ static bool is_intel_gpu(struct route *route, cl_device_id device) {
     cl_uint vendor = 0;
     cl_device_type type = 0;
     OWN_CALL(route, clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
-    if (vendor == VENDOR_INTEL)
+    if (vendor == API_VENDOR_INTEL)
         OWN_CALL(route, clGetDeviceInfo, device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     return type & CL_DEVICE_TYPE_GPU;
 }

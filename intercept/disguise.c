@@ -4,6 +4,7 @@
 #include "harvest.h"
 #include "safe_read.h"
 #include "session.h"
+#include "turn.h"
 #include "wait.h"
 
 #include <string.h>
@@ -54,6 +55,7 @@ void disguise_handle_create_queue(struct call *call) {
     if (queue) {
         queue->wish = wish;
         queue->route = call->route;
+        queue->turn = turn_of_device(call->route, (cl_device_id)call->arguments[1]);
         queue->is_disguised = is_disguised;
         queue->is_timed = is_disguised || (flags & profiling);
         queue->is_in_order = !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

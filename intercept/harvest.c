@@ -3,6 +3,7 @@
 #include "helper.h"
 #include "patience.h"
 #include "ring.h"
+#include "turn.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -174,6 +175,16 @@ static uint64_t later(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
+/* Returns the turn, if this takes one: only for a long run of commands that have finished. */
+static struct turn *take_turn(const struct queue *queue, uint64_t seen_before_ticks) {
+    enum { LONG_RUN = 32 };
+    const struct held_list *list = &queue->waiting;
+    struct turn *turn = queue->turn;
+    bool is_long = list->end - list->first >= LONG_RUN &&
+                   list->items[list->first + LONG_RUN - 1].end_ticks <= seen_before_ticks;
+    return turn && is_long && turn_take(turn) ? turn : NULL;
+}
+
 /* Returns how many of the named commands were this queue's. */
 static size_t sweep(struct queue *queue, const struct harvest *known) {
     struct held_list *list = &queue->waiting;
@@ -181,12 +192,13 @@ static size_t sweep(struct queue *queue, const struct harvest *known) {
     size_t named_end, named_count = find_named(list, &named, &named_end);
     bool is_in_order = queue->is_in_order;
     uint64_t seen_before = known->all_before_ticks, try_before = known->try_before_ticks;
-    uint64_t now_ticks = session_ticks();
     if (named_count > 0) {
         /* What was enqueued before it has finished too, or may be what it waited for. */
         uint64_t *bound = is_in_order ? &seen_before : &try_before;
         *bound = later(*bound, list->items[named_end - 1].start_ticks);
     }
+    struct turn *turn = take_turn(queue, seen_before);
+    uint64_t now_ticks = session_ticks();
     size_t misses = is_in_order ? (known->is_thorough ? THOROUGH_IN_ORDER_MISSES : IN_ORDER_MISSES)
                                 : (known->is_thorough ? SIZE_MAX : OUT_OF_ORDER_MISSES);
     /* Threads that share a queue add to it slightly out of order, so clFinish looks at all. */
@@ -209,6 +221,8 @@ static size_t sweep(struct queue *queue, const struct harvest *known) {
             misses--;
         }
     }
+    if (turn)
+        turn_end(turn);
     close_holes(queue, i);
     free(named.sorted);
     return named_count;

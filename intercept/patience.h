@@ -6,12 +6,19 @@
 #include <stdbool.h>
 #include <time.h>
 
-/* False after a second. */
-static inline bool patience_lock(pthread_mutex_t *lock) {
+enum { PATIENCE_SECOND_NS = 1000000000 };
+
+static inline bool patience_lock_within(pthread_mutex_t *lock, long patience_ns) {
     if (pthread_mutex_trylock(lock) == 0)
         return true;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1;
+    deadline.tv_sec += (deadline.tv_nsec + patience_ns) / PATIENCE_SECOND_NS;
+    deadline.tv_nsec = (deadline.tv_nsec + patience_ns) % PATIENCE_SECOND_NS;
     return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
+/* False after a second. */
+static inline bool patience_lock(pthread_mutex_t *lock) {
+    return patience_lock_within(lock, PATIENCE_SECOND_NS);
 }

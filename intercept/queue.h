@@ -36,6 +36,7 @@ struct queue {
 
     struct queue_wish wish;
     _Atomic(struct route *) route;
+    _Atomic(struct turn *) turn; /* of its device, or NULL */
     _Atomic bool is_timed, is_in_order;
     _Atomic bool has_waited;   /* a command had a wait list, and so may depend on other queues */
     _Atomic bool is_disguised; /* it has profiling that the program did not ask for */

@@ -4,6 +4,7 @@
 #include "helper.h"
 #include "queue.h"
 #include "ring.h"
+#include "turn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,6 +146,7 @@ static void forget_parent(void) {
     session.process = &no_collector;
     ring_forget_parent();
     queue_forget_parent();
+    turn_forget_parent();
     helper_forget_parent();
 }
 

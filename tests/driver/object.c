@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,8 +63,9 @@ bool fake_enter(const char *function) {
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
-    while (strcmp(name, settings.hang) == 0)
-        pause();
+    if (strcmp(name, settings.hang) == 0 && (!settings.hang_once || mkdir("hung", 0700) == 0))
+        for (;;)
+            pause();
     lock();
     if (exiting_tid && exiting_tid != gettid()) {
         fprintf(stderr, "fake driver: %s after teardown\n", name);

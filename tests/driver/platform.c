@@ -100,6 +100,7 @@ ENTRY(cl_int, clGetDeviceInfo, cl_device_id device, QUERY) {
     switch (query) {
         ANSWER_TEXT(CL_DEVICE_NAME, name);
         ANSWER_TEXT(CL_DEVICE_VENDOR, settings.hostile ? "\033[31mvendor" : "Fake vendor");
+        ANSWER(CL_DEVICE_VENDOR_ID, cl_uint, (cl_uint)settings.vendor);
         ANSWER_TEXT(CL_DEVICE_VERSION, version());
         ANSWER_TEXT(CL_DRIVER_VERSION, "1.0");
         ANSWER_TEXT(CL_DEVICE_EXTENSIONS, all_extensions);

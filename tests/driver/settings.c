@@ -15,6 +15,7 @@ static const struct request {
     {"platforms", .number = &settings.platforms}, /* up to 4; the third has no extensions */
     {"devices", .number = &settings.devices},     /* per platform, up to 4 */
     {"old", .number = &settings.old},             /* OpenCL 1.2: newer calls abort */
+    {"vendor", .number = &settings.vendor},       /* its devices' CL_DEVICE_VENDOR_ID */
     {"discrete", .number = &settings.discrete},   /* own memory, so maps copy */
     {"uuid", .number = &settings.uuid},           /* device N has a UUID made of N + 1 */
     {"pci", .number = &settings.pci}, /* it is on PCI bus N + 1; 2: says so as NVIDIA does */
@@ -30,10 +31,11 @@ static const struct request {
     {"refuse_every", .number = &settings.refuse_every}, /* every Nth enqueue is refused */
     {"early_return", .number = &settings.early_return}, /* blocking writes return when submitted */
     {"teardown", .number = &settings.teardown},         /* other threads' calls in exit() abort */
-    {"stamps", .text = &settings.stamps}, /* zero, reversed, constant, refused, zero_sync,
-                                           * unqueued_sync or premature: see command.c */
-    {"hang", .text = &settings.hang},     /* a function that never returns */
-    {"crash", .text = &settings.crash},   /* a function that raises SIGSEGV */
+    {"stamps", .text = &settings.stamps},         /* zero, reversed, constant, refused, zero_sync,
+                                                   * unqueued_sync or premature: see command.c */
+    {"hang", .text = &settings.hang},             /* a function that never returns */
+    {"hang_once", .number = &settings.hang_once}, /* only its first call, which makes `hung` */
+    {"crash", .text = &settings.crash},           /* a function that raises SIGSEGV */
 };
 
 static void apply(const char *name, const char *value) {

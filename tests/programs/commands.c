@@ -64,11 +64,11 @@ STEP(launch_in_place) {
 }
 
 STEP(launch_shapes) {
-    const size_t global[] = {16, 6, 4}, local[] = {4, 3, 2};
+    const size_t global[] = {16, 6, 4}, local[] = {4, 3, 2}, offset[] = {5, 7};
     for (cl_uint dimensions = 1; dimensions <= 3; dimensions++)
         CALL(clEnqueueNDRangeKernel, rig->queue, rig->kernel, dimensions, NULL, global, local, 0,
              NULL, rig_next_event(rig));
-    CALL(clEnqueueNDRangeKernel, rig->queue, rig->kernel, 2, NULL, global, NULL, 0, NULL,
+    CALL(clEnqueueNDRangeKernel, rig->queue, rig->kernel, 2, offset, global, NULL, 0, NULL,
          rig_next_event(rig));
     CALL(clEnqueueTask, rig->queue, rig->kernel, 0, NULL, rig_next_event(rig));
 }

@@ -54,7 +54,7 @@ static void store_properties(struct writer *writer, int64_t id, const struct par
 static struct device *add_device(struct run *run, const struct parsed_fact *fact,
                                  int64_t platform_id, const struct device *parent) {
     /* docs/performance.md has the measurements. */
-    enum { VENDOR_NVIDIA = 0x10de, NVIDIA_EVENT_NS = 8000, OTHER_EVENT_NS = 100 };
+    enum { NVIDIA_EVENT_NS = 8000, OTHER_EVENT_NS = 100 };
     uint64_t type = item_number(parsed_fact_find(fact, CL_DEVICE_TYPE));
     char *name = item_text(parsed_fact_find(fact, CL_DEVICE_NAME));
     char *vendor = item_text(parsed_fact_find(fact, CL_DEVICE_VENDOR));
@@ -68,8 +68,9 @@ static struct device *add_device(struct run *run, const struct parsed_fact *fact
     device->shares_host_memory =
         device->is_cpu || item_number(parsed_fact_find(fact, CL_DEVICE_HOST_UNIFIED_MEMORY));
     device->event_cost_ns =
-        item_number(parsed_fact_find(fact, CL_DEVICE_VENDOR_ID)) == VENDOR_NVIDIA ? NVIDIA_EVENT_NS
-                                                                                  : OTHER_EVENT_NS;
+        item_number(parsed_fact_find(fact, CL_DEVICE_VENDOR_ID)) == API_VENDOR_NVIDIA
+            ? NVIDIA_EVENT_NS
+            : OTHER_EVENT_NS;
     store_properties(run->writer, device->id, fact);
     free(name);
     free(vendor);

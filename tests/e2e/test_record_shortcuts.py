@@ -1,0 +1,63 @@
+"""What makes recording cheap changes nothing in the trace.
+
+Sanitizers: asan tsan
+"""
+
+import re
+
+from support.build import clprof
+from support.drivers import fake, on_both
+from support.recording import assert_faithful, record
+
+NVIDIA = "vendor=0x10de"
+
+
+def launch_lines(run):
+    """The log's, without their times and addresses."""
+    lines = re.findall(r"clEnqueueNDRangeKernel\(.*\) = \w+", clprof("log", run.trace).stdout)
+    return [re.sub("0x[0-9a-f]+", "ADDRESS", line) for line in lines]
+
+
+def both_ways(folder, steps, driver, *options):
+    """With --unwind every launch goes the general way."""
+    runs = [
+        record(folder, steps, driver, options=["-q", *options, *more])
+        for more in ([], ["--unwind"])
+    ]
+    for run in runs:
+        assert_faithful(run)
+    assert launch_lines(runs[0]) == launch_lines(runs[1])
+    commands = "SELECT id, kind, name, queue_id, timing FROM commands ORDER BY id"
+    assert runs[0].query(commands) == runs[1].query(commands)
+    return runs[0]
+
+
+@on_both("times")
+def test_a_launch_of_any_form_is_recorded_as_the_general_way_would(tmp_path, driver):
+    waits = "launch=20 launch_after=1 launch_after=16 launch_after=17 launch_in_place"
+    run = both_ways(tmp_path, f"open launch_shapes events launch_shapes {waits} finish", driver)
+    assert len(launch_lines(run)) == 32
+    assert "2, [5, 7], [16, 6], NULL" in launch_lines(run)[3]
+    assert run.timings == {"ok": 34}
+
+
+def test_so_are_launches_that_are_refused_or_not_sampled(tmp_path):
+    run = both_ways(tmp_path, "open try_launch=30 finish", fake("refuse_every=3"), "--sample=4")
+    assert sum(line.endswith("CL_SUCCESS") for line in launch_lines(run)) == 20
+    assert len(launch_lines(run)) == 30
+    assert set(run.timings) == {"ok", "skipped"}
+
+
+def test_threads_that_take_turns_at_reading_times_lose_none(tmp_path):
+    steps = "open threads=4 [ queue kernel repeat=5 [ launch=100 finish ] release_queue ] close"
+    run = record(tmp_path, steps, fake(NVIDIA))
+    assert_faithful(run)
+    assert run.query("SELECT duration_ns, count(*) FROM commands GROUP BY 1") == [(1064, 2000)]
+
+
+def test_a_thread_that_is_stuck_in_its_turn_holds_up_no_other(tmp_path):
+    steps = """open background [ queue kernel launch=100 finish ] await_file=hung
+               launch=100 finish raise=9"""
+    run = record(tmp_path, steps, fake(f"{NVIDIA} hang=clReleaseEvent hang_once"), 137)
+    timed = "SELECT count(*) FROM commands WHERE timing = 'ok' GROUP BY queue_id ORDER BY queue_id"
+    assert run.column(timed) == [100, 1]
