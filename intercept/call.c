@@ -134,7 +134,7 @@ void call_forward(struct call *call) {
         call->start_ticks = session_ticks();
         ring_open_call(call->id, call->start_ticks, call->arguments[0]);
     }
-    self.token = call->route->is_layer ? 0 : call->id + 1;
+    route_set_token(call->route, call->id);
     call->returned = next ? call->invoke(next, call->passed) : refuse(call);
     call->end_ticks = session_ticks();
     self.token = 0;

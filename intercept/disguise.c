@@ -78,7 +78,7 @@ static cl_command_queue make_twin(const struct queue *queue) {
     uint64_t words[] = {wish->arguments[0], wish->arguments[1], wish->arguments[PROPERTIES_AT], 0};
     if (api_functions[wish->function].at[ROLE_PROPERTIES] != API_ABSENT && words[PROPERTIES_AT])
         words[PROPERTIES_AT] = (uintptr_t)wish->list;
-    self.token = wish->function + 1;
+    route_set_token(queue->route, wish->function);
     uint64_t twin = wish->invoke(route_next(queue->route, wish->function), words);
     self.token = 0;
     return (cl_command_queue)twin;

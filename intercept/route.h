@@ -42,12 +42,18 @@ static inline any_function route_next(struct route *route, enum api_id id) {
 
 bool route_is_any_layer(void);
 
+/* Before going on to `next`: lets the call through our layer, if that is still to come. Otherwise
+ * the token would let through a call that the driver makes from inside this one. */
+static inline void route_set_token(const struct route *route, enum api_id id) {
+    self.token = route->is_layer ? 0 : id + 1;
+}
+
 /* A call of clprof's own, which is not recorded: OWN_CALL(route, clFinish, queue). */
 #define OWN_CALL(route, name, ...)                                                                 \
     __extension__({                                                                                \
         __typeof__(&(name)) own_function =                                                         \
             (__typeof__(&(name)))route_next((route)->core, API_##name);                            \
-        self.token = API_##name + 1;                                                               \
+        route_set_token((route)->core, API_##name);                                                \
         cl_int own_status = own_function ? own_function(__VA_ARGS__) : CL_INVALID_OPERATION;       \
         self.token = 0;                                                                            \
         own_status;                                                                                \

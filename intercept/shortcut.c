@@ -36,7 +36,7 @@ cl_int shortcut_set_argument(cl_kernel kernel, cl_uint index, size_t size, const
 
     uint64_t start_ticks = session_ticks();
     ring_open_call(API_clSetKernelArg, start_ticks, (uintptr_t)kernel);
-    self.token = API_clSetKernelArg + 1;
+    route_set_token(self.route, API_clSetKernelArg);
     cl_int status = next(kernel, index, size, value);
     uint64_t end_ticks = session_ticks();
     self.token = 0;
@@ -144,7 +144,7 @@ cl_int shortcut_launch(cl_command_queue handle, cl_kernel kernel, cl_uint dimens
     struct held command = {.key = is_taken ? COMMAND_UNTIMED : COMMAND_SKIPPED,
                            .start_ticks = session_ticks()};
     ring_open_call(API_clEnqueueNDRangeKernel, command.start_ticks, (uintptr_t)handle);
-    self.token = API_clEnqueueNDRangeKernel + 1;
+    route_set_token(route, API_clEnqueueNDRangeKernel);
     cl_int status = next(handle, kernel, dimensions, offset, global, local, wait_count, wait_list,
                          is_taken || programs_event ? &command.event : NULL);
     command.end_ticks = session_ticks();

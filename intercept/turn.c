@@ -7,6 +7,8 @@ enum { MAX_DEVICES = 32, PATIENCE_NS = 20000000 };
 struct turn {
     _Atomic(cl_device_id) device;
     pthread_mutex_t lock;
+    _Atomic bool
+        is_overdue; /* a thread has given up on the present holder, so others need not wait */
 };
 
 static struct turn turns[MAX_DEVICES] = {[0 ... MAX_DEVICES - 1].lock = PTHREAD_MUTEX_INITIALIZER};
@@ -23,7 +25,9 @@ struct turn *turn_of_device(struct route *route, cl_device_id device) {
 }
 
 bool turn_take(struct turn *turn) {
-    return patience_lock_within(&turn->lock, PATIENCE_NS);
+    bool is_taken = patience_lock_within(&turn->lock, turn->is_overdue ? 0 : PATIENCE_NS);
+    turn->is_overdue = !is_taken;
+    return is_taken;
 }
 
 void turn_end(struct turn *turn) {

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -55,6 +54,18 @@ static void start(void) {
         atexit(tear_down);
 }
 
+/* The first leaves its thread's name in the file `hung`. */
+static bool is_first_to_hang(void) {
+    char name[16] = "";
+    FILE *file = fopen("hung", "wxe");
+    if (!file)
+        return false;
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    fputs(name, file);
+    fclose(file);
+    return true;
+}
+
 bool fake_enter(const char *function) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
@@ -63,7 +74,7 @@ bool fake_enter(const char *function) {
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
-    if (strcmp(name, settings.hang) == 0 && (!settings.hang_once || mkdir("hung", 0700) == 0))
+    if (strcmp(name, settings.hang) == 0 && (!settings.hang_once || is_first_to_hang()))
         for (;;)
             pause();
     lock();

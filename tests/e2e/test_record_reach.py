@@ -80,6 +80,15 @@ def test_a_plugin_that_is_closed_with_commands_in_flight(tmp_path, mode):
     assert_faithful(run)
 
 
+@pytest.mark.parametrize("mode", ["local", "deepbind"])
+def test_a_call_from_inside_a_call_of_the_same_function(tmp_path, mode):
+    run = record(tmp_path, [UNLINKED, mode, f"plugin={TEST_LIB / 'libreentrant.so'}"])
+    counts = dict(run.query("SELECT name, count(*) FROM calls GROUP BY 1"))
+    nested = ["clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent"]
+    assert [counts.get(name) for name in nested] == [10, 10, 1]
+    assert run.timings == {"ok": 10}
+
+
 def test_a_deepbind_plugin_without_layers_runs_and_the_user_is_told(tmp_path):
     run = record(tmp_path, DEEPBIND_PLUGIN, OLD_LOADER)
     assert run.calls[-1].name == "clReleaseContext"

@@ -27,8 +27,12 @@ def both_ways(folder, steps, driver, *options):
     for run in runs:
         assert_faithful(run)
     assert launch_lines(runs[0]) == launch_lines(runs[1])
-    commands = "SELECT id, kind, name, queue_id, timing FROM commands ORDER BY id"
-    assert runs[0].query(commands) == runs[1].query(commands)
+    for sql in [
+        "SELECT id, kind, name, queue_id, timing FROM commands ORDER BY id",
+        "SELECT command_id, waits_for_id FROM dependencies ORDER BY 1, 2",
+        "SELECT call_id, function, file, line FROM call_sites ORDER BY 1",
+    ]:
+        assert runs[0].query(sql) == runs[1].query(sql)
     return runs[0]
 
 
@@ -55,9 +59,12 @@ def test_threads_that_take_turns_at_reading_times_lose_none(tmp_path):
     assert run.query("SELECT duration_ns, count(*) FROM commands GROUP BY 1") == [(1064, 2000)]
 
 
-def test_a_thread_that_is_stuck_in_its_turn_holds_up_no_other(tmp_path):
+def test_a_thread_that_is_stuck_in_its_turn_is_waited_for_and_then_passed_over(tmp_path):
     steps = """open background [ queue kernel launch=100 finish ] await_file=hung
                launch=100 finish raise=9"""
     run = record(tmp_path, steps, fake(f"{NVIDIA} hang=clReleaseEvent hang_once"), 137)
     timed = "SELECT count(*) FROM commands WHERE timing = 'ok' GROUP BY queue_id ORDER BY queue_id"
     assert run.column(timed) == [100, 1]
+    # On a machine that stalls, clprof's helper may get there first, and it takes no turn.
+    if (run.cwd / "hung").read_text() == "scenario":
+        assert run.calls[-1].after_ns - run.calls[-1].before_ns >= 20_000_000
