@@ -76,6 +76,10 @@ cl_int command_enqueue(cl_command_queue queue, struct command command, WAIT_LIST
         REQUIRE(object_is(waits[i], EVENT), CL_INVALID_EVENT_WAIT_LIST);
     REQUIRE(!is_nth(settings.refuse_every) && held_count < MAX_HELD, CL_OUT_OF_RESOURCES);
 
+    if (counters.enqueues == 1 && settings.slow_start_ns)
+        for (int64_t until_ns = fake_now_ns() + settings.slow_start_ns; fake_now_ns() < until_ns;)
+            fake_pause(until_ns);
+
     struct object *own = object_new(EVENT, queue);
     own->used = object_retain(command.memory);
     own->event.type = command.type;
@@ -213,6 +217,8 @@ static cl_ulong stamp(struct object *event, cl_uint which) {
         return which;
     if (status_of(event) != CL_COMPLETE) /* NVIDIA, behind a user event */
         return device_clock_ns(event->device, event->event.queued_ns) + which;
+    if (stamps_are("late") && which == 0) /* NVIDIA, once the user event is set */
+        which = 1;
     const int64_t host_ns[] = {event->event.queued_ns, event->event.submit_ns,
                                event->event.start_ns, end_ns(event)};
     return device_clock_ns(event->device, host_ns[stamps_are("reversed") ? 3 - which : which]) +

@@ -19,20 +19,21 @@ static const struct request {
     {"discrete", .number = &settings.discrete},   /* own memory, so maps copy */
     {"uuid", .number = &settings.uuid},           /* device N has a UUID made of N + 1 */
     {"pci", .number = &settings.pci}, /* it is on PCI bus N + 1; 2: says so as NVIDIA does */
-    {"hostile", .number = &settings.hostile},           /* control codes in names and logs */
-    {"reuse", .number = &settings.reuse},               /* the last freed handle comes back first */
-    {"timer", .number = &settings.timer},               /* clGetDeviceAndHostTimer works */
-    {"epoch_ns", .number = &settings.epoch_ns},         /* device N is N + 1 times this far ahead */
-    {"drift_ppm", .number = &settings.drift_ppm},       /* how much faster its clock runs */
-    {"step_at", .number = &settings.step_at},           /* from this enqueue on, ... */
-    {"step_ns", .number = &settings.step_ns},           /* ... the clock has jumped by this */
-    {"no_profiling", .number = &settings.no_profiling}, /* refuses queues that ask for it */
-    {"fail_every", .number = &settings.fail_every},     /* every Nth command ends in an error */
-    {"refuse_every", .number = &settings.refuse_every}, /* every Nth enqueue is refused */
+    {"hostile", .number = &settings.hostile},     /* control codes in names and logs */
+    {"reuse", .number = &settings.reuse},         /* the last freed handle comes back first */
+    {"timer", .number = &settings.timer},         /* clGetDeviceAndHostTimer works */
+    {"epoch_ns", .number = &settings.epoch_ns},   /* device N is N + 1 times this far ahead */
+    {"drift_ppm", .number = &settings.drift_ppm}, /* how much faster its clock runs */
+    {"step_at", .number = &settings.step_at},     /* from this enqueue on, ... */
+    {"step_ns", .number = &settings.step_ns},     /* ... the clock has jumped by this */
+    {"slow_start_ns", .number = &settings.slow_start_ns}, /* before the first enqueue's stamp */
+    {"no_profiling", .number = &settings.no_profiling},   /* refuses queues that ask for it */
+    {"fail_every", .number = &settings.fail_every},       /* every Nth command ends in an error */
+    {"refuse_every", .number = &settings.refuse_every},   /* every Nth enqueue is refused */
     {"early_return", .number = &settings.early_return}, /* blocking writes return when submitted */
     {"teardown", .number = &settings.teardown},         /* other threads' calls in exit() abort */
     {"stamps", .text = &settings.stamps},         /* zero, reversed, constant, refused, zero_sync,
-                                                   * unqueued_sync or premature: see command.c */
+                                                   * unqueued_sync, premature, late: see command.c */
     {"hang", .text = &settings.hang},             /* a function that never returns */
     {"hang_once", .number = &settings.hang_once}, /* only its first call, which makes `hung` */
     {"crash", .text = &settings.crash},           /* a function that raises SIGSEGV */

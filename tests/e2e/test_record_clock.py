@@ -66,6 +66,29 @@ def test_a_single_command_is_enough_to_place_the_clock(tmp_path):
     assert_exact_and_causal(run, 1)
 
 
+def test_a_slow_first_enqueue_is_no_step_of_the_clock(tmp_path):
+    run = record(tmp_path, "open launch=3 finish", fake(f"{EPOCH} slow_start_ns=70000000"))
+    called_ns, queued_ns = run.query(
+        """SELECT c.start_ns, queued_ns FROM commands m JOIN calls c ON c.id = call_id
+           ORDER BY call_id"""
+    )[0]
+    assert queued_ns - called_ns > 35_000_000
+
+
+@pytest.mark.parametrize("stamps", ["", "stamps=late"])
+@pytest.mark.parametrize("before", ["", "launch finish"])
+@pytest.mark.parametrize("slow_start_ns", [0, 70_000_000, 170_000_000])
+def test_no_command_starts_before_its_user_event_is_set(tmp_path, stamps, before, slow_start_ns):
+    steps = f"open {before} gate launch=2 sleep=100 open_gate=0 sleep=50 finish"
+    run = record(tmp_path, steps, fake(f"{EPOCH} {stamps} slow_start_ns={slow_start_ns}"))
+    assert_causal(run)
+    [(set_ns, returned_ns)] = run.query(
+        "SELECT start_ns, end_ns FROM calls WHERE name = 'clSetUserEventStatus'"
+    )
+    for start_ns in run.column("SELECT start_ns FROM commands ORDER BY id DESC LIMIT 2"):
+        assert set_ns <= start_ns <= returned_ns + 1_000_000
+
+
 def test_a_deep_queue_is_placed_without_waits_in_between(tmp_path):
     steps = "open=profiling events size=200000 launch=2000 finish times"
     assert_exact_and_causal(record(tmp_path, steps, fake(f"{EPOCH} drift_ppm=100")), 2000)

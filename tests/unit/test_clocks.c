@@ -120,7 +120,11 @@ TEST(a_step_of_the_clock_spoils_only_the_commands_that_span_it) {
 }
 
 static struct clock_sample map_one(struct stamps device) {
-    struct clock_sample sample = {device, 1000, 3000, 900000, 1, false, false, {0}};
+    struct clock_sample sample = {.device = device,
+                                  .enqueue_start_ns = 1000,
+                                  .enqueue_end_ns = 3000,
+                                  .seen_ns = 900000,
+                                  .in_order_queue_id = 1};
     struct device_clock *clock = device_clock_create();
     device_clock_map(clock, &sample, 1);
     device_clock_free(clock);
@@ -146,22 +150,18 @@ TEST(a_missing_queued_time_stays_unknown) {
 TEST(a_command_behind_a_user_event_keeps_its_late_stamp) {
     const int64_t gate_ns = 150000000;
     struct clock_sample samples[] = {
-        {{EPOCH_NS + 1500, 0, EPOCH_NS + 5000, EPOCH_NS + 9000},
-         1000,
-         3000,
-         12000,
-         1,
-         true,
-         false,
-         {0}},
-        {{EPOCH_NS + gate_ns, 0, EPOCH_NS + gate_ns + 5000, EPOCH_NS + gate_ns + 9000},
-         20000,
-         23000,
-         2 * gate_ns,
-         1,
-         true,
-         false,
-         {0}},
+        {.device = {EPOCH_NS + 1500, 0, EPOCH_NS + 5000, EPOCH_NS + 9000},
+         .enqueue_start_ns = 1000,
+         .enqueue_end_ns = 3000,
+         .seen_ns = 12000,
+         .in_order_queue_id = 1,
+         .may_be_stamped_late = true},
+        {.device = {EPOCH_NS + gate_ns, 0, EPOCH_NS + gate_ns + 5000, EPOCH_NS + gate_ns + 9000},
+         .enqueue_start_ns = 20000,
+         .enqueue_end_ns = 23000,
+         .seen_ns = 2 * gate_ns,
+         .in_order_queue_id = 1,
+         .may_be_stamped_late = true},
     };
     struct device_clock *clock = device_clock_create();
     device_clock_map(clock, samples, COUNT_OF(samples));

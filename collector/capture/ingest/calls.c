@@ -2,6 +2,7 @@
 
 #include "capture/ingest/commands.h"
 #include "capture/ingest/encode.h"
+#include "capture/ingest/gates.h"
 #include "capture/ingest/hardware.h"
 #include "capture/ingest/launches.h"
 #include "capture/ingest/memory.h"
@@ -42,8 +43,10 @@ static void create_object(struct process *process, const struct parsed_call *cal
         programs_create_program(process, call);
     } else if (type == TYPE_KERNEL) {
         programs_create_kernels(process, call);
+    } else if (type == TYPE_EVENT) {
+        gates_create(process, call);
     } else {
-        enum object_kind kind = type == TYPE_EVENT ? OBJECT_USER_EVENT : handles_kind_of(type);
+        enum object_kind kind = handles_kind_of(type);
         handles_add(&process->handles, call->returned, kind, ++process->run->last_number[kind],
                     call->end_ns, NULL);
     }
@@ -75,6 +78,8 @@ static void apply_effect(struct process *process, struct thread *thread,
         return;
     else if (api_enqueues(function))
         commands_take(process, thread, call);
+    else if (call->id == API_clSetUserEventStatus)
+        gates_open(process, call);
     else if (effects[function->effect] && (call->returned || !api_returns_value(function)))
         effects[function->effect](process, call);
 }

@@ -1,5 +1,6 @@
 #include "capture/ingest/commands.h"
 
+#include "capture/ingest/gates.h"
 #include "capture/ingest/launches.h"
 #include "capture/ingest/memory.h"
 #include "capture/ingest/timing.h"
@@ -27,8 +28,10 @@ static void add_dependencies(struct process *process, const struct thread *threa
         list = (struct item){thread->wait_list.data, list.whole_size, list.whole_size};
     for (size_t i = 0; i < item_word_count(list); i++) {
         enum object_kind kind = OBJECT_KIND_COUNT;
-        int64_t id =
-            handles_identify(&process->handles, item_word(list, i, 0), call->start_ns, &kind);
+        uint64_t event = item_word(list, i, 0);
+        int64_t id = handles_identify(&process->handles, event, call->start_ns, &kind);
+        if (kind == OBJECT_USER_EVENT && id == handles_id(&process->handles, event, kind))
+            gates_add_waiter(process, event, call->command.key);
         writer_add_dependency(process->run->writer, command_id, (int)i,
                               kind == OBJECT_EVENT ? id : 0);
     }

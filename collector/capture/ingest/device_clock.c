@@ -30,7 +30,7 @@ struct bound {
 
 /* A stretch in which the device's clock did not step back. */
 struct epoch {
-    struct knot latest; /* a rough fix, to tell which epoch a command belongs to */
+    struct bound latest; /* a rough fix, to tell which epoch a command belongs to */
     ARRAY(struct knot) knots;
     ARRAY(struct bound) bounds; /* of the batch in hand */
 };
@@ -56,6 +56,10 @@ static int64_t most(int64_t one, int64_t other) {
     return one > other ? one : other;
 }
 
+static int64_t within(int64_t offset_ns, struct bound bound) {
+    return most(bound.low_ns, least(offset_ns, bound.high_ns));
+}
+
 static int64_t drift(int64_t one_ns, int64_t other_ns) {
     return llabs(one_ns - other_ns) / DRIFT_DIVISOR;
 }
@@ -66,11 +70,21 @@ struct device_clock *device_clock_create(void) {
     return clock;
 }
 
+/* What is left of a bound at another time. */
+static struct bound carry(struct bound bound, int64_t to_ns) {
+    int64_t drift_ns = drift(bound.device_ns, to_ns);
+    return (struct bound){to_ns, bound.low_ns - drift_ns, bound.high_ns + drift_ns};
+}
+
+static int64_t earliest_start_ns(const struct clock_sample *sample) {
+    return most(sample->enqueue_start_ns, sample->ready_ns);
+}
+
 /* What one command says about the offset at a time of its own. */
 static struct bound bound_at(const struct clock_sample *sample, int64_t at_ns) {
     const struct stamps *device = &sample->device;
     struct bound bound = {
-        at_ns, sample->enqueue_start_ns - device->start_ns - drift(at_ns, device->start_ns),
+        at_ns, earliest_start_ns(sample) - device->start_ns - drift(at_ns, device->start_ns),
         sample->seen_ns - device->end_ns + drift(at_ns, device->end_ns)};
     if (device->queued_ns) {
         int64_t slack_ns = STAMP_SLACK_NS + drift(at_ns, device->queued_ns);
@@ -110,12 +124,15 @@ static bool repeats(const struct stamps *one, const struct stamps *other) {
 
 static bool is_stamped_late(const struct device_clock *clock, const struct clock_sample *sample) {
     int64_t queued_ns = sample->device.queued_ns;
-    if (!sample->may_be_stamped_late || !queued_ns || clock->epoch_count == 0)
+    if (!sample->may_be_stamped_late || !queued_ns)
         return false;
 
-    struct knot latest = clock->epochs[(clock->epoch_count - 1) % MAX_EPOCHS].latest;
-    return latest.offset_ns - drift(queued_ns, latest.device_ns) >
-           sample->enqueue_end_ns - queued_ns + 3 * STAMP_SLACK_NS;
+    int64_t low_ns = bound_at(sample, queued_ns).low_ns;
+    if (clock->epoch_count > 0) {
+        struct bound latest = clock->epochs[(clock->epoch_count - 1) % MAX_EPOCHS].latest;
+        low_ns = most(low_ns, carry(latest, queued_ns).low_ns);
+    }
+    return queued_ns + low_ns > sample->enqueue_end_ns + 3 * STAMP_SLACK_NS;
 }
 
 /* A step forward keeps the times in order, so only one backward needs a new epoch. */
@@ -123,10 +140,10 @@ static struct epoch *choose_epoch(struct device_clock *clock, struct bound bound
     struct epoch *chosen = NULL;
     for (unsigned age = 0; age < clock->epoch_count && age < MAX_EPOCHS; age++) {
         struct epoch *epoch = &clock->epochs[(clock->epoch_count - 1 - age) % MAX_EPOCHS];
-        int64_t slack_ns = TOLERANCE_NS + drift(bound.device_ns, epoch->latest.device_ns);
-        if (epoch->latest.offset_ns + slack_ns < bound.low_ns)
+        struct bound known = carry(epoch->latest, bound.device_ns);
+        if (known.high_ns + TOLERANCE_NS < bound.low_ns)
             continue;
-        if (epoch->latest.offset_ns - slack_ns <= bound.high_ns) {
+        if (known.low_ns - TOLERANCE_NS <= bound.high_ns) {
             chosen = epoch;
             break;
         }
@@ -136,11 +153,13 @@ static struct epoch *choose_epoch(struct device_clock *clock, struct bound bound
     if (!chosen) {
         chosen = &clock->epochs[clock->epoch_count++ % MAX_EPOCHS];
         chosen->knots.count = chosen->bounds.count = 0;
-        chosen->latest = (struct knot){0, bound.low_ns};
+        chosen->latest = bound;
     }
-    if (bound.device_ns >= chosen->latest.device_ns)
-        chosen->latest = (struct knot){
-            bound.device_ns, most(bound.low_ns, least(chosen->latest.offset_ns, bound.high_ns))};
+    if (bound.device_ns >= chosen->latest.device_ns) {
+        struct bound known = carry(chosen->latest, bound.device_ns);
+        chosen->latest = (struct bound){bound.device_ns, within(known.low_ns, bound),
+                                        within(known.high_ns, bound)};
+    }
     return chosen;
 }
 
@@ -238,7 +257,7 @@ static void place(struct device_clock *clock, const struct epoch *epoch,
                   struct clock_sample *sample) {
     const struct stamps *device = &sample->device;
     struct stamps *host = &sample->host;
-    int64_t earliest_ns = sample->enqueue_start_ns + 1;
+    int64_t earliest_ns = earliest_start_ns(sample) + 1;
     struct queue_end *last =
         map_insert(&clock->queue_ends, (uint64_t)sample->in_order_queue_id, NULL);
     /* Across a step back, only the order of the calls tells which came first. */

@@ -1,6 +1,7 @@
 /* Maps one device's timestamps to the host's clock. Most drivers offer no way to read both at once,
  * so the map is fitted to what always holds: a command is stamped as queued during its enqueue
- * call, starts after that call began, and ends before the wait that saw it finish. */
+ * call, starts after that call began and its user events were set, and ends before the wait that
+ * saw it finish. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +15,7 @@ struct stamps {
 struct clock_sample {
     struct stamps device;                              /* as the driver gave them; 0 for none */
     int64_t enqueue_start_ns, enqueue_end_ns, seen_ns; /* on the host's clock */
+    int64_t ready_ns;                                  /* when its last user event was set, or 0 */
     int64_t in_order_queue_id;                         /* or 0 */
 
     /* NVIDIA stamps a command that is held up by a user event only when it can go on. Cleared if

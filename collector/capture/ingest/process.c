@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/ingest/calls.h"
+#include "capture/ingest/gates.h"
 #include "capture/ingest/hardware.h"
 #include "capture/ingest/launches.h"
 #include "capture/ingest/memory.h"
@@ -22,6 +23,8 @@ static void free_detail(void *process, enum object_kind kind, void *detail) {
         memory_free_object(process, detail);
     else if (kind == OBJECT_QUEUE)
         free(detail);
+    else if (kind == OBJECT_USER_EVENT)
+        gates_free(detail);
     /* Devices, and a context's only device, belong to the run. */
 }
 

@@ -66,6 +66,12 @@ void timing_hold(struct process *process, uint64_t key, struct pending *pending)
     *entry = *pending;
 }
 
+void timing_note_ready(struct process *process, uint64_t key, int64_t ready_ns) {
+    struct pending *pending = map_find(&process->timing->waiting, key);
+    if (pending && ready_ns > pending->ready_ns)
+        pending->ready_ns = ready_ns;
+}
+
 static void write_batch(struct run *run, struct batch *batch) {
     device_clock_map(batch->clock, batch->samples.items, batch->samples.count);
     for (size_t i = 0; i < batch->samples.count; i++) {
@@ -114,6 +120,7 @@ bool timing_take(struct process *process, const struct record *record) {
             .enqueue_start_ns = pending->enqueue_start_ns,
             .enqueue_end_ns = pending->enqueue_end_ns,
             .seen_ns = seen_ns,
+            .ready_ns = pending->ready_ns,
             .may_be_stamped_late = run->last_number[OBJECT_USER_EVENT] > 0,
             .in_order_queue_id = pending->is_in_order ? pending->row.queue_id : 0};
         if (batch->samples.count >= BATCH_COMMANDS)
