@@ -178,8 +178,9 @@ def measure_ingest(arguments):
 
 
 def measure_scale(_):
-    rows = [Row("launch", count, "") for count in (2_500_000, 25_000_000)]
-    rows += [Row("flood", 2_500_000, ""), Row("threads", 10_000, "")]
+    counts = (2_500_000, 25_000_000)
+    rows = [Row(mode, count, "") for mode in ("launch", "flood") for count in counts]
+    rows.append(Row("threads", 10_000, ""))
     print(
         "scale             calls  total s  rows/CPU s  collector MB  added MB  trace MB  report s"
     )
