@@ -27,7 +27,8 @@ cl_int paused_set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     route_set_token(self.route, API_clSetKernelArg);
     cl_int status = ((set_argument_function *)next)(kernel, index, size, value);
     self.token = 0;
-    if (status != CL_SUCCESS)
+    /* The collector has been told of the value that the mirror holds. */
+    if (status != CL_SUCCESS || (mirror_is_on && !mirror_set_argument(kernel, index, size, value)))
         return status;
     unsigned words = FIXED_WORDS + (unsigned)record_words_for(size);
     struct record *record = state == WIRE_PAUSED ? ring_reserve(words) : NULL;
@@ -41,8 +42,6 @@ cl_int paused_set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
         memcpy(&record->body[5], value, size);
         finish_record(record, API_clSetKernelArg, words, session_ticks());
     }
-    if (mirror_is_on)
-        mirror_set_argument(kernel, index, size, value);
     return status;
 }
 

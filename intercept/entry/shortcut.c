@@ -191,10 +191,11 @@ cl_int shortcut_launch(cl_command_queue handle, cl_kernel kernel, cl_uint dimens
         wait_count,        (uintptr_t)wait_list, (uintptr_t)programs_event};
     bool is_taken = session.sample == 1 || sampling_takes(kernel);
     struct stamp stamp = {0};
-    if (is_taken && queue->may_stamp)
+    bool may_stamp = is_taken && queue->may_stamp;
+    if (may_stamp)
         stamp_begin(&stamp, queue, &(struct launch_request){kernel, dimensions, global, local});
     struct held command = {.key = is_taken ? COMMAND_UNTIMED : COMMAND_SKIPPED,
-                           .start_ticks = session_ticks(),
+                           .start_ticks = may_stamp ? self.charged_ticks : session_ticks(),
                            .counted = stamp.counted};
     ring_open_call(API_clEnqueueNDRangeKernel, &command.start_ticks, (uintptr_t)handle);
     cl_int status = CL_SUCCESS;

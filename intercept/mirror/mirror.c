@@ -117,15 +117,15 @@ static inline bool has_value(const struct mirrored_argument *argument, const voi
  *
  * A parameter has one size, so the room for a large value is made once, and cannot move while
  * another thread reads it. */
-static inline void set_argument(struct mirrored_kernel *kernel, cl_uint index,
+static inline bool set_argument(struct mirrored_kernel *kernel, cl_uint index,
                                 enum argument_form form, size_t size, const void *value) {
     if (!kernel || index >= kernel->argument_count)
-        return;
+        return true;
     struct mirrored_argument *argument = &kernel->arguments[index];
     uint64_t now = atomic_load_explicit(&generation, memory_order_relaxed);
     if (form == ARGUMENT_VALUE && argument->form == form && argument->size == size &&
         (size != sizeof(cl_mem) || argument->generation == now) && has_value(argument, value))
-        return;
+        return kernel->is_incomplete;
     argument->generation = now;
     void *room = argument->small_value;
     if (value && size > sizeof argument->small_value) {
@@ -135,18 +135,19 @@ static inline void set_argument(struct mirrored_kernel *kernel, cl_uint index,
     }
     if (!room) {
         kernel->is_incomplete = true;
-        return;
+        return true;
     }
     if (value)
         memcpy(room, value, size);
     argument->form = form;
     argument->size = size;
     argument->version = ++kernel->version;
+    return true;
 }
 
-void mirror_set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
-    set_argument(find(&kernels, handle), index, value ? ARGUMENT_VALUE : ARGUMENT_NULL, size,
-                 value);
+bool mirror_set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
+    return set_argument(find(&kernels, handle), index, value ? ARGUMENT_VALUE : ARGUMENT_NULL, size,
+                        value);
 }
 
 static void clone_kernel(struct route *route, cl_kernel handle, cl_kernel source_handle) {

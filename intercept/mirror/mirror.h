@@ -58,8 +58,9 @@ static inline void mirror_switch_on(void) {
 void mirror_before_call(const struct call *call);
 void mirror_after_call(const struct call *call);
 
-/* The same as mirror_after_call, for a clSetKernelArg that succeeded. */
-void mirror_set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value);
+/* The same as mirror_after_call, for a clSetKernelArg that succeeded. Returns false if the argument
+ * is known to have had that value already. */
+bool mirror_set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value);
 
 /* Takes any value as the handle. NULL if it is not known. */
 struct mirrored_kernel *mirror_find_kernel(cl_kernel handle);

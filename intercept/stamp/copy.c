@@ -67,7 +67,7 @@ static void recycle(struct copy *copy) {
         if (stand_in->kernel)
             OWN_CALL(copy->route, clReleaseKernel, stand_in->kernel);
         stand_in->kernel = NULL;
-        stand_in->source_serial = stand_in->log_serial = 0;
+        stand_in->source_serial = 0;
     }
     if (copy->program) {
         OWN_CALL(copy->route, clReleaseProgram, copy->program);

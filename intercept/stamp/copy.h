@@ -14,7 +14,6 @@ struct stand_in {
     _Atomic bool is_taken;
     cl_kernel kernel;
     uint64_t source_serial, source_version; /* of the kernel whose arguments it has */
-    uint64_t log_serial;                    /* of the log that it has */
 };
 
 enum { COPY_STAND_INS = 8, COPY_DUE_LAUNCHES = 64, COPY_SHORT_NS = 200000 };

@@ -1,7 +1,10 @@
 /* What a stamped copy of a kernel and the host agree on.
  *
- * The copy has two more parameters than the program's kernel: a log, and the offset in bytes of the
- * launch's slot in it. The log is a row of starts followed by STAMP_WAYS rows of ends. A warp picks
+ * The copy has one more parameter than the program's kernel: the address of the launch's slot in a
+ * log. It is a plain number, since the driver does more work at each launch for a buffer. So the
+ * driver does not know that a launch uses the log, which must outlive it.
+ *
+ * The log is a row of starts followed by STAMP_WAYS rows of ends. A warp picks
  * its row by its multiprocessor, which spreads the stores over several cache lines. The launch
  * ended at the latest of its ends. Each stamp is %globaltimer, in nanoseconds. */
 #pragma once

@@ -35,6 +35,7 @@ static void record_until(struct stamp_log *log, uint64_t end, uint64_t seen_tick
     uint64_t launch = log->read, added = log->added, now_ticks = session_ticks();
     for (; launch < end; launch++) {
         bool is_followed = status != CL_SUCCESS && launch + 1 < added && start_of(log, launch + 1);
+        atomic_store_explicit(&log->has_given_up, status != CL_SUCCESS, memory_order_relaxed);
         struct record_times times = take_times(log, launch);
         cl_int result = is_followed ? CL_COMPLETE : status;
         if (result == CL_COMPLETE && times.start_ns == 0)
@@ -69,17 +70,16 @@ void log_collect_overtaken(struct stamp_log *log) {
     pthread_mutex_unlock(&log->reading);
 }
 
-bool log_claim(struct stamp_log *log, uint32_t *offset) {
+uintptr_t log_claim(struct stamp_log *log) {
     if (log->added - log->read >= STAMP_SLOTS - STAMP_SLOTS / 16)
         log_collect_overtaken(log);
     if (atomic_exchange_explicit(&log->is_claimed, true, memory_order_acquire))
-        return false;
+        return 0;
     uint64_t added = log->added;
-    *offset = (uint32_t)(added % STAMP_SLOTS * sizeof *log->words);
     if (added - log->read < STAMP_SLOTS)
-        return true;
+        return (uintptr_t)&log->words[added % STAMP_SLOTS];
     log_cancel(log);
-    return false;
+    return 0;
 }
 
 void log_add(struct stamp_log *log, uint64_t key, uint64_t enqueued_ticks) {

@@ -13,6 +13,7 @@ struct stamp_log {
     volatile uint64_t *words;     /* as layout.h has them */
     _Atomic bool is_claimed;      /* by a thread that is launching */
     _Atomic uint64_t added, read; /* launches, ever */
+    _Atomic bool has_given_up;    /* the last one was read after an error, and may still store */
     pthread_mutex_t reading;
     struct {
         uint64_t key, enqueued_ticks;
@@ -26,9 +27,9 @@ static inline bool log_is_empty(const struct stamp_log *log) {
     return log->read == log->added;
 }
 
-/* Claims the next slot, and gives its offset in bytes. False if the log is full, or if another
+/* Claims the next slot, and returns its address. 0 if the log is full, or if another
  * thread is launching, since then it could not be known which launch comes first. */
-bool log_claim(struct stamp_log *log, uint32_t *offset);
+uintptr_t log_claim(struct stamp_log *log);
 
 /* One of these ends a claim: the first once the accepted launch's call is recorded. */
 void log_add(struct stamp_log *log, uint64_t key, uint64_t enqueued_ticks);

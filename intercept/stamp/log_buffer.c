@@ -61,10 +61,11 @@ enum stamp_refusal log_buffer_make(struct log_buffer *buffer, struct route *rout
         return STAMP_NO_LOG;
     memset(buffer->words, 0, STAMP_LOG_BYTES);
     cl_ulong times_ns[2];
-    if (!run_timer(buffer, program, times_ns) || buffer->words[0] == 0)
+    /* Memory that has one address on the host and the device stays there until it is released. */
+    if (!run_timer(buffer, program, times_ns) || buffer->words[2] != (uintptr_t)buffer->words)
         return STAMP_NO_LOG;
     uint64_t stamp_ns = buffer->words[0], step_ns = buffer->words[1];
-    buffer->words[0] = buffer->words[1] = 0;
+    memset(buffer->words, 0, 3 * sizeof *buffer->words);
     return step_ns <= COARSEST_STEP_NS && stamp_ns >= times_ns[0] && stamp_ns <= times_ns[1]
                ? STAMP_ACCEPTED
                : STAMP_COARSE_TIMER;

@@ -21,7 +21,6 @@
 enum { MAX_LOGS = 64, PAUSES_AT_EXIT = 20 };
 
 static _Atomic(struct queue_log *) logs[MAX_LOGS];
-static _Atomic uint64_t last_serial;
 
 static bool change_state(struct queue_log *log, enum queue_log_state from,
                          enum queue_log_state to) {
@@ -51,12 +50,13 @@ static void drop_marker(const struct queue_log *log, struct log_marker *marker) 
     marker->event = NULL;
 }
 
-/* The log must be empty. */
+/* The log must be empty. A store to a buffer that has been freed would crash the kernel. */
 static void recycle(struct queue_log *log) {
     atomic_compare_exchange_strong(&log->queue->log, &(struct queue_log *){log}, NULL);
     drop_marker(log, &log->end_marker);
     drop_marker(log, &log->clock_marker);
-    log_buffer_free(&log->buffer);
+    if (!atomic_exchange(&log->log.has_given_up, false))
+        log_buffer_free(&log->buffer);
     log->visited_launches = log->log.added;
     log->state = QUEUE_LOG_UNUSED;
 }
@@ -167,7 +167,6 @@ static void order(struct queue *queue, cl_program program) {
         worker_cancel();
         return;
     }
-    log->serial = ++last_serial;
     log->queue = queue;
     log->handle = queue->handle;
     log->route = queue->route;

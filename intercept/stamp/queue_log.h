@@ -22,7 +22,6 @@ struct log_marker {
 /* Its memory is never freed, so that a thread may look at one that another thread is closing. */
 struct queue_log {
     _Atomic(enum queue_log_state) state;
-    uint64_t serial; /* differs for each buffer */
     struct queue *queue;
     cl_command_queue handle;
     struct route *route;

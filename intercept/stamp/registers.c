@@ -87,7 +87,9 @@ static uint64_t resident_warps(unsigned registers) {
 
 bool registers_keep_occupancy(const struct register_use *use, uint64_t items, uint64_t group_size,
                               unsigned multiprocessors) {
-    enum { WARP_ITEMS = 32 };
+    enum { WARP_ITEMS = 32, FULL_REGISTERS = 32 /* with so few, every warp fits */ };
+    if (use->plain <= FULL_REGISTERS && use->stamped <= FULL_REGISTERS)
+        return true;
     uint64_t plain_warps = resident_warps(use->plain), warps = resident_warps(use->stamped);
     if (group_size == 0 || warps == plain_warps)
         return warps == plain_warps;

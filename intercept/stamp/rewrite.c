@@ -23,9 +23,7 @@ enum { ITEMS_PER_CYCLE = 256, SLACK_CYCLES = 400 };
     "\t.reg .pred %%due, %%last;\n"                                                                \
     "\t.reg .b32 %%a, %%b, %%c, %%d;\n"                                                            \
     "\t.reg .b64 %%at, %%now;\n"                                                                   \
-    "\tld.param.u64 %%at, [" PREFIX "log];\n"                                                      \
-    "\tld.param.u32 %%a, [" PREFIX "slot];\n"                                                      \
-    "\tmad.wide.u32 %%at, %%a, 1, %%at;\n"
+    "\tld.param.u64 %%at, [" PREFIX "slot];\n"
 
 static void write_start(FILE *out) {
     fprintf(out, "\n\t.reg .b32 " PREFIX "began;\n"
@@ -105,6 +103,7 @@ static const char timer_kernel[] =
     "\tld.param.u64 %at, [log];\n"
     "\tst.global.u64 [%at], %now;\n"
     "\tst.global.u64 [%at+8], %least;\n"
+    "\tst.global.u64 [%at+16], %at;\n"
     "\tret;\n"
     "}\n";
 
@@ -132,8 +131,7 @@ static void write_kernel(const struct ptx_item *kernel, FILE *out) {
 
     struct ptx_span parameters = kernel->parameters;
     write_between(kernel->text.start, parameters.end, out);
-    fprintf(out,
-            "%s\t.param .u64 .ptr .global .align 8 " PREFIX "log,\n\t.param .u32 " PREFIX "slot\n",
+    fprintf(out, "%s\t.param .u64 " PREFIX "slot\n",
             ptx_length(ptx_next_token(&parameters)) > 0 ? "," : "\n");
     write_between(kernel->parameters.end, kernel->body.start, out);
     write_start(out);

@@ -10,8 +10,8 @@
  * cost in registers. */
 #define REWRITE_PLAIN_NAME "clprof_stamp_plain"
 
-/* It also has a kernel that takes a log, and stores the time in its first word and the timer's
- * smallest step in the second. */
+/* It also has a kernel that takes a log, and stores in its first three words the time, the timer's
+ * smallest step, and the address at which the device sees the log. */
 #define REWRITE_TIMER_NAME "clprof_stamp_timer"
 
 /* Writes a module in which `name` is the stamped copy of that kernel of `ptx`. Writes nothing if it

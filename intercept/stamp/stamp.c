@@ -95,8 +95,8 @@ static enum stamp_refusal judge(const struct queue *queue, const struct mirrored
 static void take_place(struct stamp *stamp, struct queue *queue, struct copy *copy,
                        const struct mirrored_kernel *kernel) {
     struct queue_log *log = queue_log_get(queue, copy->program);
-    uint32_t offset;
-    if (!log || !log_claim(&log->log, &offset))
+    cl_ulong slot = log ? log_claim(&log->log) : 0;
+    if (!slot)
         return;
     struct stand_in *stand_in = copy_take(copy, kernel);
     if (!stand_in) {
@@ -104,13 +104,8 @@ static void take_place(struct stamp *stamp, struct queue *queue, struct copy *co
         return;
     }
     *stamp = (struct stamp){stand_in->kernel, NULL, copy, stand_in, &log->log};
-    cl_uint first = kernel->argument_count;
-    bool has_log = stand_in->log_serial == log->serial;
-    stand_in->log_serial = log->serial;
-    if ((!has_log && OWN_CALL(copy->route, clSetKernelArg, stamp->kernel, first,
-                              sizeof log->buffer.memory, &log->buffer.memory) != CL_SUCCESS) ||
-        OWN_CALL(copy->route, clSetKernelArg, stamp->kernel, first + 1, sizeof offset, &offset) !=
-            CL_SUCCESS)
+    if (OWN_CALL(copy->route, clSetKernelArg, stamp->kernel, kernel->argument_count, sizeof slot,
+                 &slot) != CL_SUCCESS)
         stamp_cancel(stamp);
 }
 

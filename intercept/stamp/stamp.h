@@ -33,7 +33,7 @@ struct stamp {
 };
 
 /* Call for a launch that is to be timed, on a queue that `may_stamp`. If it sets `kernel`, one of
- * the next two must follow. */
+ * the next two must follow. `self.charged_ticks` is then the moment at which it ended. */
 void stamp_begin(struct stamp *stamp, struct queue *queue, const struct launch_request *request);
 
 /* The driver has accepted the launch, and its call is recorded. */

@@ -16,18 +16,37 @@
     ".version 8.0\n.target sm_90\n.address_size 64\n" ENTRY_PTX("scale") ENTRY_PTX("shift")        \
         ENTRY_PTX("fold")
 
-enum { MAX_RUNNING = 1 << 15 };
+enum { MAX_RUNNING = 1 << 15, MAX_LOGS = 256 };
 
 static cl_icd_dispatch common;
 
 /* Launches that have yet to store their times. */
 static struct running {
-    struct object *event, *log;
-    uint32_t offset;
+    struct object *event;
+    volatile uint64_t *slot;
 } running[MAX_RUNNING];
 static size_t running_count;
 
 static cl_context launching_context;
+
+/* The buffers that the timer has run on. A launch does not keep one alive. */
+static struct object *logs[MAX_LOGS];
+
+static void add_log(struct object *log) {
+    size_t i = 0;
+    while (logs[i] && logs[i] != log && logs[i]->kind == MEMORY)
+        if (++i == MAX_LOGS)
+            abort();
+    logs[i] = log;
+}
+
+static bool is_in_log(uintptr_t address) {
+    for (size_t i = 0; i < MAX_LOGS && logs[i]; i++)
+        if (logs[i]->kind == MEMORY &&
+            address - (uintptr_t)logs[i]->data < STAMP_SLOTS * sizeof(uint64_t))
+            return true;
+    return false;
+}
 
 /* Whether the driver has compiled the text before. It remembers the text from now on. */
 static bool is_cached(const char *text) {
@@ -46,7 +65,7 @@ static bool has_fault(const char *fault) {
 }
 
 static bool is_copy(const struct object *program) {
-    return strstr(program->data, "clprof_stamp_log");
+    return strstr(program->data, "clprof_stamp_slot");
 }
 
 static cl_int fake_program_info(cl_program program, QUERY) {
@@ -93,7 +112,7 @@ static cl_int fake_build_info(cl_program program, cl_device_id device, QUERY) {
 static cl_int fake_set_argument(cl_kernel kernel, cl_uint index, size_t bytes, const void *value) {
     ENTER();
     REQUIRE(object_is(kernel, KERNEL), CL_INVALID_KERNEL);
-    REQUIRE(index < (is_copy(kernel->owner) ? 4 : 2), CL_INVALID_ARG_INDEX);
+    REQUIRE(index < (is_copy(kernel->owner) ? 3 : 2), CL_INVALID_ARG_INDEX);
     REQUIRE(bytes > 0 && bytes <= 8, CL_INVALID_ARG_SIZE);
     kernel->arguments[index] = 0;
     memcpy(&kernel->arguments[index], value ? value : &bytes, bytes);
@@ -139,15 +158,16 @@ static cl_int fake_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dime
         words[0] =
             device_clock_ns(own->device, own->event.start_ns) + has_fault("other_epoch") * 9999;
         words[1] = has_fault("coarse") ? 1024 : 32;
+        words[2] = (uintptr_t)words + has_fault("other_address") * 4096;
+        add_log((struct object *)kernel->arguments[0]);
     } else {
         counters.results += result_of(kernel, global[0]);
     }
     if (is_stamped && running_count == MAX_RUNNING)
         abort();
     if (is_stamped)
-        running[running_count++] = (struct running){
-            object_retain(own), object_retain((struct object *)kernel->arguments[2]),
-            (uint32_t)kernel->arguments[3]};
+        running[running_count++] =
+            (struct running){object_retain(own), (uint64_t *)kernel->arguments[2]};
     if (event)
         *event = own;
     else
@@ -163,7 +183,9 @@ __attribute__((no_sanitize("thread"))) static bool store_times(const struct runn
         return false;
     if (event->event.outcome != CL_COMPLETE)
         return true;
-    volatile uint64_t *slot = (uint64_t *)((char *)launch->log->data + launch->offset);
+    volatile uint64_t *slot = launch->slot;
+    if (!is_in_log((uintptr_t)slot))
+        abort();
     if (now_ns >= end_ns)
         slot[(1 + event->event.position % STAMP_WAYS) * STAMP_ROW_WORDS] =
             device_clock_ns(event->device, end_ns);
@@ -176,12 +198,20 @@ void nvidia_run_kernels(void) {
     for (size_t i = 0; i < running_count; i++) {
         if (store_times(&running[i])) {
             object_release(running[i].event);
-            object_release(running[i].log);
         } else {
             running[kept++] = running[i];
         }
     }
     running_count = kept;
+}
+
+static bool is_running(void) {
+    ENTER();
+    return running_count > 0;
+}
+
+static cl_int fake_finish(cl_command_queue queue) {
+    return has_fault("no_wait") && is_running() ? CL_OUT_OF_HOST_MEMORY : common.clFinish(queue);
 }
 
 static cl_int fake_set_property(cl_command_queue queue, cl_command_queue_properties properties,
@@ -205,5 +235,6 @@ void nvidia_install(void) {
     dispatch.clSetKernelArg = fake_set_argument;
     dispatch.clCloneKernel = fake_clone;
     dispatch.clEnqueueNDRangeKernel = fake_launch;
+    dispatch.clFinish = fake_finish;
     dispatch.clSetCommandQueueProperty = fake_set_property;
 }

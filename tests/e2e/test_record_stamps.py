@@ -87,6 +87,7 @@ def test_all_of_clprofs_objects_go_with_the_programs(tmp_path):
         ("registers", OPEN, "occupancy"),
         ("coarse", OPEN, "timer"),
         ("other_epoch", OPEN, "timer"),
+        ("other_address", OPEN, "host's memory"),
         ("no_launch", OPEN, "refused"),
         ("no_launch", f"{OPEN} size=64 launch_shapes", "refused"),
         ("1", "open=profiling size=64 warm_up", "times them itself"),
@@ -183,6 +184,23 @@ def test_launches_behind_a_failed_event_have_failed(tmp_path):
         "failed",
         "ok",
     ]
+
+
+def test_a_log_outlives_launches_whose_wait_failed(tmp_path):
+    """The driver aborts if a kernel stores to a log that is gone."""
+    steps = f"""{OPEN} user_event launch=3 try_finish release_queue
+        set_user_event=0 sleep=1 kernel counters"""
+    assert record(tmp_path, steps, fake("nvidia=no_wait")).counters["stamped"] == 3
+
+
+def test_arguments_that_were_set_in_a_pause_are_known_after_it(tmp_path):
+    steps = "open rounds=3 rounds=3 rounds=5 rounds=5 await_file=go launch rounds=5 launch finish"
+    with start(tmp_path, steps, NVIDIA, options=("-q", "--paused")) as run:
+        run.await_pause()
+        clprof("control", "start", run.trace)
+        run.resume()
+        run.wait(0)
+        assert run.column("SELECT value FROM launch_arguments WHERE position = 1") == [5, 5]
 
 
 def test_a_full_log_falls_back_to_events_and_is_used_again(tmp_path):

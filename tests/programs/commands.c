@@ -112,6 +112,10 @@ STEP(finish) {
     CALL(clFinish, rig->queue);
 }
 
+STEP(try_finish) {
+    TRY(clFinish, rig->queue);
+}
+
 /* Waits for the last event alone. */
 STEP(wait) {
     cl_event event = last_event(rig);
