@@ -26,9 +26,10 @@ static void count(enum known_kind kind, uint64_t key, int change) {
     registry_unlock();
 }
 
+/* NVIDIA's driver may call this after it has given the handle to a new object. */
 static void CL_CALLBACK forget_memory(cl_mem handle, void *unused) {
     (void)unused;
-    forget(KNOWN_MEMORY, (uintptr_t)handle);
+    count(KNOWN_MEMORY, (uintptr_t)handle, -1);
 }
 
 static void add_allocation(const struct call *call) {

@@ -17,7 +17,8 @@ enum known_kind {
 struct known {
     uint64_t key;
     struct known *next;
-    int64_t count; /* a sampler's references; the launches of a name or a code */
+    int64_t count; /* a sampler's references; the objects with a memory's handle; a name's or a
+                      code's launches */
     union {
         struct {
             struct draft_memory memory;

@@ -226,8 +226,17 @@ ENTRY(cl_int, clRetainMemObject, cl_mem memory) {
 
 typedef void(CL_CALLBACK *memory_callback)(cl_mem, void *);
 
+static _Thread_local struct late_call {
+    memory_callback function;
+    cl_mem memory;
+    void *user;
+} late;
+
 ENTRY(cl_int, clSetMemObjectDestructorCallback, cl_mem memory, memory_callback function,
       void *user) {
+    if (late.function)
+        late.function(late.memory, late.user);
+    late.function = NULL;
     ENTER();
     REQUIRE(object_is(memory, MEMORY), CL_INVALID_MEM_OBJECT);
     memory->memory.destructor = function;
@@ -244,7 +253,9 @@ ENTRY(cl_int, clReleaseMemObject, cl_mem memory) {
         before = *memory;
         object_release(memory);
     }
-    if (before.references == 1 && before.memory.destructor)
+    if (before.references == 1 && settings.late_destructor)
+        late = (struct late_call){before.memory.destructor, memory, before.memory.destructor_data};
+    else if (before.references == 1 && before.memory.destructor)
         before.memory.destructor(memory, before.memory.destructor_data);
     return CL_SUCCESS;
 }

@@ -29,7 +29,8 @@ static const struct request {
     {"hidden", .number = &settings.hidden},   /* GPUs on the buses before, which it does not see */
     {"hostile", .number = &settings.hostile}, /* control codes in names and logs */
     {"reuse", .number = &settings.reuse},     /* the last freed handle comes back first */
-    {"timer", .number = &settings.timer},     /* clGetDeviceAndHostTimer works */
+    {"late_destructor", .number = &settings.late_destructor}, /* called as the next one is set */
+    {"timer", .number = &settings.timer},                     /* clGetDeviceAndHostTimer works */
     {"epoch_ns", .number = &settings.epoch_ns},   /* device N is N + 1 times this far ahead */
     {"drift_ppm", .number = &settings.drift_ppm}, /* how much faster its clock runs */
     {"step_at", .number = &settings.step_at},     /* from this enqueue on, ... */

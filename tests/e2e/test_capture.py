@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support.build import SOURCE, clprof, query
 from support.captures import as_json, capture, described, edit, plain_output
-from support.drivers import FAKE, REAL, needing
+from support.drivers import FAKE, REAL, fake, needing
 from support.recording import scenario
 
 CASES = "scale overlap total shift included linked"
@@ -141,6 +141,14 @@ def test_memory_use_does_not_grow_with_the_buffers(tmp_path):
 def capture_on_fake(folder, *options, **how):
     steps = scenario("open queue kernel launch=5 finish")
     return clprof("run", "-q", "-o", "t.clprof", *options, *steps, env=FAKE, cwd=folder, **how)
+
+
+def test_a_buffer_is_known_though_its_handles_last_owner_is_destroyed_late(tmp_path):
+    steps = scenario("open buffer=64 release_buffer buffer=128 use_buffer launch finish")
+    options = "-q", "-o", "t.clprof", "--capture", "*"
+    clprof("run", *options, *steps, env=fake("reuse late_destructor"), cwd=tmp_path)
+    argument = described(tmp_path / "t.clprof.captures/scale")["arguments"][0]
+    assert (argument["kind"], argument["size_bytes"]) == ("buffer", 128)
 
 
 def test_a_launch_past_the_limit_is_skipped_and_recording_goes_on(tmp_path):
