@@ -76,7 +76,9 @@ cl_int shortcut_set_argument(cl_kernel kernel, cl_uint index, size_t size, const
     return status;
 }
 
-static inline cl_int count_queue(enum api_id id, queue_function *slowly, cl_command_queue queue) {
+/* Always inline, since a CPU sample tells the two calls apart by the function that it is in. */
+__attribute__((always_inline)) static inline cl_int
+count_queue(enum api_id id, queue_function *slowly, cl_command_queue queue) {
     enum { WORDS = RECORD_HEAD_WORDS + 1 };
     struct route *route = self.route;
     const void *caller = self.caller;

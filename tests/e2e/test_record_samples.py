@@ -52,6 +52,14 @@ def test_a_thread_that_blocks_very_often_gets_the_same_figures(tmp_path, program
     assert found["heavy"]["running_ns"] / sampled_ns == pytest.approx(0.75, abs=0.12)
 
 
+def test_samples_inside_a_call_get_its_name(tmp_path, program):
+    run = record(tmp_path, [program, "calls"], options=["-q", "--cpu-samples", "999"])
+    named = {name for name, row in functions(run).items() if row["origin"] == "opencl"}
+    names = "RetainCommandQueue ReleaseCommandQueue SetKernelArg EnqueueNDRangeKernel Finish"
+    assert {f"cl{name}" for name in names.split()} <= named
+
+
+@needs_perf
 def test_sleeping_is_told_from_running(mixed):
     doze = functions(mixed)["doze"]
     assert doze["sleeping_ns"] == pytest.approx(own_times(mixed)["doze"], rel=0.3)

@@ -1,6 +1,6 @@
 /* Spends the host's time in known functions, and says how much.
  *
- *     host_work mixed | restless | overlap | family | launch
+ *     host_work mixed | restless | overlap | family | calls | launch
  *     host_work forbid COMMAND...     runs the command where perf_event_open is denied
  */
 #include <CL/cl.h>
@@ -111,6 +111,20 @@ static void overlap(void) {
     }
 }
 
+/* clprof has a path of its own for each of these, except the last. */
+static void calls(void) {
+    for (long end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + 500L * MS;
+         now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;) {
+        for (int i = 0; i < 4; i++) {
+            clRetainCommandQueue(queue);
+            clReleaseCommandQueue(queue);
+            clSetKernelArg(kernel, 1, sizeof i, &i);
+        }
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL);
+        clFinish(queue);
+    }
+}
+
 static void *work(void *uses_opencl) {
     if (!uses_opencl) {
         light(100L * MS);
@@ -163,6 +177,8 @@ int main(int argc, char **argv) {
         restless();
     else if (strcmp(mode, "overlap") == 0)
         overlap();
+    else if (strcmp(mode, "calls") == 0)
+        calls();
     launch(1);
     clFinish(queue);
     printf("saw heavy %ld\nsaw light %ld\nsaw doze %ld\n", heavy_ns, light_ns, doze_ns);

@@ -34,13 +34,19 @@ static bool is_in(const struct run *run, const struct cpu_words *frames, size_t 
 
 /* A run of clprof's own frames becomes the OpenCL function that the program called. */
 static void push_guest(struct run *run, const struct cpu_words *frames, size_t at) {
-    if (at == 0)
-        stacks_push(run, frames_stand_in(run, "(clprof)", ROUTINE_LIBRARY));
     const char *function = is_in(run, frames, at + 1, MODULE_GUEST)
                                ? NULL
                                : origin_of_entry_point(routine_of(run, frames->items[at])->name);
     if (function)
         stacks_push(run, frames_stand_in(run, function, ROUTINE_OPENCL));
+}
+
+/* That is how clprof's library waits. */
+static bool is_guests_system_call(struct run *run, const struct cpu_words *frames) {
+    if (!is_in(run, frames, 1, MODULE_GUEST) || !is_in(run, frames, 0, MODULE_INSTALLED))
+        return false;
+    const char *name = routine_of(run, frames->items[0])->name;
+    return name && strcmp(name, "syscall") == 0;
 }
 
 static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool is_in_kernel) {
@@ -49,7 +55,10 @@ static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool 
         stacks_push(run, frames_stand_in(run, "(kernel)", ROUTINE_LIBRARY));
     else if (frames->count + stack->python.count == 0)
         stacks_push(run, frames_stand_in(run, "(unknown)", ROUTINE_LIBRARY));
-    for (size_t i = 0; i < frames->count; i++) {
+    size_t first = is_guests_system_call(run, frames);
+    if (is_in(run, frames, first, MODULE_GUEST))
+        stacks_push(run, frames_stand_in(run, "(clprof)", ROUTINE_LIBRARY));
+    for (size_t i = first; i < frames->count; i++) {
         uint64_t frame = frames->items[i];
         struct module_file *file = file_of(run, frame);
         if (!file)

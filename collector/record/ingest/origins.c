@@ -49,12 +49,19 @@ bool origin_is_start_up(const char *function) {
 
 /* The names are those of intercept/entry/wrappers.c and shortcut.c. */
 const char *origin_of_entry_point(const char *function) {
+    static const struct {
+        const char *pattern;
+        enum api_id id;
+    } shortcuts[] = {{"shortcut_launch*", API_clEnqueueNDRangeKernel},
+                     {"shortcut_set_argument*", API_clSetKernelArg},
+                     {"shortcut_retain_queue*", API_clRetainCommandQueue},
+                     {"shortcut_release_queue*", API_clReleaseCommandQueue}};
     if (!function)
         return NULL;
+    for (size_t i = 0; i < COUNT_OF(shortcuts); i++)
+        if (MATCHES(function, shortcuts[i].pattern))
+            return api_functions[shortcuts[i].id].name;
     const char *suffix = strstr(function, "_cl");
-    int id = MATCHES(function, "shortcut_launch*") ? API_clEnqueueNDRangeKernel
-             : MATCHES(function, "shortcut_set_argument*")
-                 ? API_clSetKernelArg
-                 : api_find(suffix ? suffix + 1 : function);
+    int id = api_find(suffix ? suffix + 1 : function);
     return id == API_ABSENT ? NULL : api_functions[id].name;
 }
