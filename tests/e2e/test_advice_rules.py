@@ -119,7 +119,7 @@ def failed_call(p, fixed):
 RULES = {
     "excess-sync": (excess_sync, 500 * 10 * US, "waited 499 times"),
     "blocking-read": (blocking_read, 89 * 26 * US, "waited 89 times for a read of 4 B"),
-    "tiny-launches": (tiny_launches, 2000 * 2 * US, "2,000 of 2,000 launches"),
+    "tiny-launches": (tiny_launches, 2000 * 2 * US, "100% of the 2,000 launches"),
     "kernel-per-launch": (kernel_per_launch, 150 * 60 * US, "150 kernel objects"),
     "empty-device": (empty_device, 6 * MS * 0.8, "30 launches with so few"),
     "small-transfers": (small_transfers, 500 * 11 * US, "500 writes of 256 B"),
@@ -297,6 +297,22 @@ def test_what_only_looks_like_a_mistake_gets_no_advice(tmp_path, name):
 )
 def test_a_run_that_was_not_seen_to_its_end_has_no_leak(tmp_path, meta):
     assert advise(tmp_path, leak, **meta) == []
+
+
+@pytest.mark.parametrize("is_bound_by_copies", [True, False])
+def test_a_small_gain_from_pinning_is_told_if_transfers_bound_the_program(
+    tmp_path, is_bound_by_copies
+):
+    def program(p, _):
+        for _ in range(10):
+            p.copy(16 * MIB, memory="pageable", blocks=True)
+            if is_bound_by_copies:
+                p.copy(800 * MIB, memory="pinned", blocks=True)
+            else:
+                p.launch(50 * MS)
+                p.finish()
+
+    assert ("pageable-transfer" in rules_of(advise(tmp_path, program))) == is_bound_by_copies
 
 
 def test_idle_time_names_the_calls_that_filled_it_however_short(tmp_path):

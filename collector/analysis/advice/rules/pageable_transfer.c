@@ -45,6 +45,9 @@ static double pinned_rate_assumed(struct advisor *advisor, int64_t device_id, in
 }
 
 void rule_pageable_transfer(struct advisor *advisor) {
+    /* The stake leaves out the host's part in such a copy, which can be most of it. */
+    if (advisor->verdict.bound == BOUND_TRANSFERS)
+        advisor->least_stake_ns /= 2;
     FOR_EACH_PATTERN(copies, advisor, PATTERN_PAGEABLE_COPY) {
         if (copies->count < LEAST_PAGEABLE_COPIES ||
             advisor_memory_kind(advisor, copies->device_id) != MEMORY_KIND_OWN)

@@ -32,10 +32,12 @@ void rule_tiny_launches(struct advisor *advisor) {
     finding->device_id = launches.commonest->device_id;
     finding->command_id = launches.commonest->longest_command_id;
     buffer_format(&finding->evidence,
-                  "%s of %s launches typically ran for under %s. Enqueueing and starting a launch "
-                  "held the program up for %s on average.",
-                  units_count(launches.count).text, units_count(launches.all_count).text,
-                  units_duration(launches.limit_ns).text, units_duration(each_ns).text);
+                  "Enqueueing and starting a launch held the program up for %s on average. %s of "
+                  "the %s launches typically ran for less than %s.",
+                  units_duration(each_ns).text,
+                  advice_percent(launches.count, launches.all_count).text,
+                  units_count(launches.all_count).text,
+                  launches.limit_ns == each_ns ? "that" : units_duration(launches.limit_ns).text);
     buffer_append_text(
         &finding->change,
         "Fuse kernels that follow each other, move the loop into the kernel, or give "
