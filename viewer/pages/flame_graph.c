@@ -25,7 +25,7 @@ struct graph {
     enum flame_measure measure;
     ARRAY(struct box) boxes;
     size_t zoomed, cursor;
-    char *marked;
+    char *marked, *marked_file;
 };
 
 static struct graph *graph_of(GtkWidget *widget) {
@@ -117,8 +117,9 @@ static void draw_box(const struct graph *graph, cairo_t *cairo, const struct pal
     cairo_rectangle(cairo, place.x, place.y, MAX(place.width - 1, 1), place.height - 1);
     cairo_fill(cairo);
     rgb_set_source(cairo, palette->ink, 1);
-    if (g_strcmp0(graph->marked, routine->title) == 0 ||
-        (index == graph->cursor && gtk_widget_has_visible_focus(graph->widget))) {
+    bool is_marked = g_strcmp0(graph->marked, routine->title) == 0 &&
+                     (!graph->marked_file || g_strcmp0(graph->marked_file, routine->path) == 0);
+    if (is_marked || (index == graph->cursor && gtk_widget_has_visible_focus(graph->widget))) {
         cairo_rectangle(cairo, place.x + 1, place.y + 1, MAX(place.width - 3, 0), place.height - 3);
         cairo_stroke(cairo);
     }
@@ -234,6 +235,7 @@ static void free_graph(void *data) {
     struct graph *graph = data;
     free(graph->boxes.items);
     g_free(graph->marked);
+    g_free(graph->marked_file);
     g_free(graph);
 }
 
@@ -278,9 +280,11 @@ void flame_graph_show(GtkWidget *widget, struct report *report, enum flame_measu
     update(graph);
 }
 
-void flame_graph_mark(GtkWidget *widget, const char *title) {
+void flame_graph_mark(GtkWidget *widget, const char *title, const char *file) {
     struct graph *graph = graph_of(widget);
     g_free(graph->marked);
+    g_free(graph->marked_file);
     graph->marked = g_strdup(title);
+    graph->marked_file = g_strdup(file);
     gtk_widget_queue_draw(widget);
 }

@@ -13,5 +13,5 @@ GtkWidget *flame_graph_new(Document *document);
 
 void flame_graph_show(GtkWidget *widget, struct report *report, enum flame_measure measure);
 
-/* Outlines the functions with this title, which may be NULL. */
-void flame_graph_mark(GtkWidget *widget, const char *title);
+/* Outlines the functions with this title, and in this file if one is given. Both may be NULL. */
+void flame_graph_mark(GtkWidget *widget, const char *title, const char *file);

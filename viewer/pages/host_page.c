@@ -21,7 +21,9 @@ static void show_graph(struct host_page *page) {
 static void on_row(void *context, const struct table *table, const struct table_row *row) {
     struct host_page *page = context;
     struct datum title = row ? row_datum(table, row, "Host function") : (struct datum){0};
-    flame_graph_mark(page->graph, title.is_known ? title.text : NULL);
+    struct datum file = row ? row_datum(table, row, "file") : (struct datum){0};
+    flame_graph_mark(page->graph, title.is_known ? title.text : NULL,
+                     file.is_known ? file.text : NULL);
 }
 
 static void refresh(void *context, struct report *report) {

@@ -178,7 +178,8 @@ static void show_shape(struct kernels_page *page, const struct shape *shape, boo
                         format_share(shape->occupancy).text);
     if (shape->id)
         g_string_append_printf(text, "global %s · local %s", shape_global_text(shape).text,
-                               shape_local_text(shape).text);
+                               shape->local[0] > 0 ? shape_local_text(shape).text
+                                                   : "left to the driver");
     if (shape->registers > 0)
         g_string_append_printf(text, " · %s\u00a0registers", units_count(shape->registers).text);
     if (shape->local_mem_bytes > 0)

@@ -150,6 +150,8 @@ static struct slice rarest_part(struct slice text, const char *separators, const
 
 /* Of a long line, whole words from a little before the rarest. */
 static struct slice shorten(struct slice line, struct slice word) {
+    while (line.size > 1 && strchr("{ \t", line.text[line.size - 1]))
+        line.size--;
     if (line.size <= PIECE_BYTES)
         return line;
     const char *start = word.text - line.text > LEAD_BYTES ? word.text - LEAD_BYTES : line.text;
