@@ -45,6 +45,30 @@ TEST(wide_accesses_take_the_passes_that_each_vendor_states) {
     assert_int_equal(passes("gen9", 4, REQUEST_WRITE, in_pairs).actual, 2);
 }
 
+static uint64_t in_far_pairs(int lane) {
+    return (uint64_t)lane / 2 * 16;
+}
+
+static uint64_t in_pairs_with_gaps(int lane) {
+    return (uint64_t)lane & ~2U;
+}
+
+TEST(pairs_of_lanes_get_the_counts_of_an_h200) {
+    static const struct {
+        uint64_t (*index)(int lane);
+        int bytes, actual, ideal;
+    } counts[] = {{in_pairs, 8, 1, 1},
+                  {in_pairs, 16, 2, 2},
+                  {in_pairs_with_gaps, 8, 2, 2},
+                  {in_pairs_with_gaps, 16, 4, 4},
+                  {in_far_pairs, 8, 16, 2}};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        struct request_cost cost = passes("sm_90", counts[i].bytes, REQUEST_READ, counts[i].index);
+        assert_int_equal(cost.actual, counts[i].actual);
+        assert_int_equal(cost.ideal, counts[i].ideal);
+    }
+}
+
 TEST(sectors_are_those_that_the_bytes_fall_in) {
     enum { MEMORY_BYTES = 2048 };
     uint64_t seed = 21;
@@ -189,6 +213,7 @@ TEST(spills_and_small_launches_are_named) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wide_accesses_take_the_passes_that_each_vendor_states),
+        cmocka_unit_test(pairs_of_lanes_get_the_counts_of_an_h200),
         cmocka_unit_test(sectors_are_those_that_the_bytes_fall_in),
         cmocka_unit_test(the_roofline_names_the_nearest_roof),
         cmocka_unit_test(data_that_stays_in_the_cache_has_no_bandwidth),

@@ -105,6 +105,10 @@ static int crossed_phase(const struct memory_rules *rules, int lane) {
                               : lane / 32 * 2 + __builtin_parity((unsigned)lane >> 2 & 7);
 }
 
+static int phase_of(const struct memory_rules *rules, int lane, int phase_lanes, bool is_crossed) {
+    return is_crossed ? crossed_phase(rules, lane) : lane / phase_lanes;
+}
+
 /* The banks serve as many lanes at once as their width allows. Each such phase takes a pass, and
  * more if its lanes need different words of one bank. */
 struct request_cost rules_passes(const struct memory_rules *rules,
@@ -114,24 +118,28 @@ struct request_cost rules_passes(const struct memory_rules *rules,
     while (words * rules->bank_bytes < bytes && words < rules->banks)
         words *= 2;
     int phase_lanes = rules->banks / words > 0 ? rules->banks / words : 1;
+    uint64_t plain_phases = 0;
+    bool is_crossed = rules->crosses_wide_reads && kind == REQUEST_READ && bytes == 16;
+    for (int i = 0; i < count; i++)
+        plain_phases |= UINT64_C(1)
+                        << phase_of(rules, accesses[i].lane, phase_lanes, is_crossed) % 64;
     if (rules->merges_read_pairs && words > 1 && kind == REQUEST_READ &&
         (shares_in_pairs(accesses, count, 1) || shares_in_pairs(accesses, count, 2)))
         phase_lanes *= 2;
-    bool is_crossed = rules->crosses_wide_reads && kind == REQUEST_READ && bytes == 16;
     bool shares_words =
         kind == REQUEST_READ || (kind == REQUEST_WRITE && !rules->serializes_writes);
     struct request_cost cost = {0};
     for (int phase = 0; phase * phase_lanes < rules->warp_width; phase++) {
         uint64_t addresses[RULES_MOST_LANES];
         int taken = 0;
-        for (int i = 0; i < count; i++) {
-            int lane = accesses[i].lane;
-            if ((is_crossed ? crossed_phase(rules, lane) : lane / phase_lanes) == phase)
+        for (int i = 0; i < count; i++)
+            if (phase_of(rules, accesses[i].lane, phase_lanes, is_crossed) == phase)
                 addresses[taken++] = accesses[i].address;
-        }
         sort_addresses(addresses, taken);
         cost.actual += busiest_bank(rules, addresses, taken, bytes, shares_words);
-        cost.ideal += taken > 0;
     }
+    /* As NVIDIA counts it: to miss the saving for pairs is no conflict. */
+    int plain_passes = __builtin_popcountll(plain_phases);
+    cost.ideal = cost.actual < plain_passes ? cost.actual : plain_passes;
     return cost;
 }
