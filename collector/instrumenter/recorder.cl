@@ -6,6 +6,18 @@
 #define __CLPROF_PARAMETERS __global uint *__clprof_log, uint __clprof_who, uint __clprof_context
 #define __CLPROF_STATE __clprof_log, __clprof_who
 
+/* A kernel may expect a warp to run in step, with fences in place of barriers. On NVIDIA the lanes
+ * of instrumented code drift apart, unless they wait for each other there. */
+#ifdef __CLPROF_SYNCS_WARPS
+static void __clprof_fence(cl_mem_fence_flags flags) {
+    mem_fence(flags);
+    if (flags == CLK_LOCAL_MEM_FENCE)
+        asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
+}
+#undef mem_fence
+#define mem_fence __clprof_fence
+#endif
+
 static uint __clprof_mix(uint a, uint b) {
     uint hash = (a ^ a >> 15) * 0x85ebca6bu + b * 0x9e3779b1u + 1;
     hash = (hash ^ hash >> 13) * 0xc2b2ae35u;

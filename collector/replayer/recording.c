@@ -28,18 +28,19 @@ struct recording {
 
     uint32_t *words; /* the header, the thresholds and the counters */
     cl_mem log;
-    bool has_faulted;
+    bool syncs_warps, has_faulted;
 };
 
 /* Macros have been expanded. The recorder needs OpenCL C 1.2, and must still let a group fit. */
-static char *options_for_instrumented(const char *options, const struct capture_range *range,
+static char *options_for_instrumented(const char *options, const struct recording *recording,
                                       const char *attribute) {
     enum { NVIDIA_GROUP_REGISTERS = 65536, NVIDIA_MOST_REGISTERS = 255 };
     static const char *const dropped[] = {"-D",           "-U", "-I", "-Werror", "-cl-std=CL1.0",
                                           "-cl-std=CL1.1"};
     struct buffer out = {0};
     buffer_format(&out, "-w -D__CLPROF_OUT_OF_LINE=%s", attribute);
-    size_t group_size = (range_group_size(range) + 127) / 128 * 128;
+    buffer_append_text(&out, recording->syncs_warps ? " -D__CLPROF_SYNCS_WARPS" : "");
+    size_t group_size = (range_group_size(&recording->range) + 127) / 128 * 128;
     if (group_size * NVIDIA_MOST_REGISTERS > NVIDIA_GROUP_REGISTERS &&
         !strstr(options, "maxrregcount"))
         buffer_format(&out, " -cl-nv-maxrregcount=%zu",
@@ -67,9 +68,8 @@ static bool build(struct recording *recording, const struct program_code *plain,
         struct code_part *part = ARRAY_PUSH(code.parts);
         *part = (struct code_part){
             .kind = original->kind,
-            .options =
-                text ? options_for_instrumented(original->options, &recording->range, attribute)
-                     : alloc_string(original->options)};
+            .options = text ? options_for_instrumented(original->options, recording, attribute)
+                            : alloc_string(original->options)};
         buffer_append(&part->text, text ? text : original->text.data,
                       text ? strlen(text) : original->text.size);
         free(text);
@@ -261,6 +261,8 @@ json_t *recording_run(struct stage *stage, struct staged_build *plain, const jso
                       struct error *error) {
     struct recording recording = {.stage = stage,
                                   .range = json_to_range(json_object_get(request, "range")),
+                                  .syncs_warps =
+                                      json_is_true(json_object_get(request, "syncs_warps")),
                                   .sample.plan = &recording.plan};
     const json_t *texts = json_object_get(request, "texts");
     json_t *answer = NULL;

@@ -57,6 +57,24 @@ static json_t *record(struct variant *subject, json_t *request, const struct mem
                         "the instrumented kernel ", error);
 }
 
+/* The second try can hang a kernel whose fences are in branches, so it is not the first. */
+static json_t *record_somehow(struct inspection *inspection, struct variant *subject,
+                              json_t *request, const struct memory_rules *rules,
+                              struct error *error) {
+    json_t *answer = record(subject, json_incref(request), rules, error);
+    if (!answer && !subject->player->channel.is_open && subject->player->has_cuda) {
+        json_object_set_new(request, "syncs_warps", json_true());
+        answer = record(subject, json_incref(request), rules, &(struct error){0});
+        if (answer)
+            inspection_note(inspection,
+                            "The instrumented kernel ran only once the lanes of each warp waited "
+                            "for each other at mem_fence. The kernel expects them to run in step, "
+                            "which NVIDIA does not promise.");
+    }
+    json_decref(request);
+    return answer;
+}
+
 bool model_add(struct inspection *inspection, struct variant *subject, const char *instrumenter,
                const struct memory_rules *rules, enum match *output) {
     const struct capture *capture = subject->player->settings.capture;
@@ -69,7 +87,7 @@ bool model_add(struct inspection *inspection, struct variant *subject, const cha
         instrumented = instrument(subject, instrumenter, &error);
     if (instrumented) {
         inspection_take_json(inspection, json_object_get(instrumented, "notes"));
-        answer = record(subject, instrumented, rules, &error);
+        answer = record_somehow(inspection, subject, instrumented, rules, &error);
     }
     if (!answer) {
         inspection_note(inspection, "There are no modelled figures: %s.", error.message);
