@@ -165,7 +165,9 @@ static bool take_time(struct cuda_run *run, struct error *error) {
     double times_ns[MOST_RUNS];
     size_t count = 0;
     void *before, *after;
-    if (!cuda_check(cuda.event(&before, 0), "make an event", error) ||
+    /* The first restore reads the files, which is not to count against the budget. */
+    if (!cuda_run_restore(run, error) ||
+        !cuda_check(cuda.event(&before, 0), "make an event", error) ||
         !cuda_check(cuda.event(&after, 0), "make an event", error))
         return false;
     for (int64_t end_ns = monotonic_ns() + BUDGET_NS;

@@ -1,15 +1,19 @@
-/* The counters do not all fit the hardware at once, so the kernel runs once for each pass. */
+/* The counters do not all fit the hardware at once, so the kernel runs once for each pass. A short
+ * kernel is counted in several rounds, and each figure is their median. */
 #include "measurer/instruments.h"
+
+#include "replay/median.h"
 
 #include <stdlib.h>
 
-enum { MOST_COUNTERS = 64, MOST_PASSES = 100 };
+enum { MOST_COUNTERS = 64, MOST_PASSES = 100, MOST_ROUNDS = 3, SHORT_NS = 5000000 };
 
 struct counting {
     struct cuda_run *run;
     void *availability, *planner, *config, *session, *image;
     size_t config_size, image_size, count;
     const char *names[MOST_COUNTERS], *keys[MOST_COUNTERS];
+    double values[MOST_COUNTERS][MOST_ROUNDS];
 };
 
 static bool open_planner(struct counting *counting, struct error *error) {
@@ -114,6 +118,9 @@ static bool run_passes(struct counting *counting, struct error *error) {
                                               .level = 1};
     if (!cupti_check(cupti_kernel.range_configure(&configure), "configure the counters", error))
         return false;
+    /* Without a run before it, the first pass would find the caches cold. */
+    if (!cuda_run_restore(counting->run, error) || !cuda_run_launch(counting->run, error))
+        return false;
     for (int pass = 0; !stop.is_done; pass++) {
         if (pass == MOST_PASSES)
             return error_set(error, "CUPTI asked for more than %d passes", MOST_PASSES);
@@ -126,7 +133,7 @@ static bool run_passes(struct counting *counting, struct error *error) {
     return cupti_check(cupti_kernel.range_decode(&decode), "decode the counts", error);
 }
 
-static json_t *evaluate(struct counting *counting, struct error *error) {
+static bool evaluate(struct counting *counting, size_t round, struct error *error) {
     double values[MOST_COUNTERS];
     struct cupti_evaluate evaluation = {.head = CUPTI_HEAD(evaluate, values),
                                         .planner = counting->planner,
@@ -136,27 +143,37 @@ static json_t *evaluate(struct counting *counting, struct error *error) {
                                         .count = counting->count,
                                         .values = values};
     if (!cupti_check(cupti.evaluate(&evaluation), "read the counts", error))
-        return NULL;
-    json_t *answer = json_object();
+        return false;
     for (size_t i = 0; i < counting->count; i++)
-        json_object_set_new(answer, counting->keys[i], json_from_real(values[i]));
-    return answer;
+        counting->values[i][round] = values[i];
+    return true;
+}
+
+static bool count_round(struct counting *counting, size_t round, struct error *error) {
+    bool ok = open_session(counting, error) && run_passes(counting, error) &&
+              evaluate(counting, round, error);
+    if (counting->session)
+        cupti_kernel.range_disable(
+            &(struct cupti_session){CUPTI_HEAD(session, session), counting->session});
+    free(counting->image);
+    counting->session = counting->image = NULL;
+    return ok;
 }
 
 json_t *count_kernel(struct cuda_run *run, const json_t *request, struct error *error) {
     struct counting counting = {.run = run};
-    json_t *answer = NULL;
     const json_t *wanted = json_object_get(request, "names");
-    if (instruments_start(run, error) && choose(&counting, wanted, error) &&
-        (plan(&counting, error) ||
-         (keep_known(&counting, wanted, error) && plan(&counting, error))) &&
-        open_session(&counting, error) && run_passes(&counting, error))
-        answer = evaluate(&counting, error);
-    if (counting.session)
-        cupti_kernel.range_disable(
-            &(struct cupti_session){CUPTI_HEAD(session, session), counting.session});
+    size_t rounds = run->duration_ns < SHORT_NS ? MOST_ROUNDS : 1;
+    bool ok = instruments_start(run, error) && choose(&counting, wanted, error) &&
+              (plan(&counting, error) ||
+               (keep_known(&counting, wanted, error) && plan(&counting, error)));
+    for (size_t round = 0; ok && round < rounds; round++)
+        ok = count_round(&counting, round, error);
+    json_t *answer = ok ? json_object() : NULL;
+    for (size_t i = 0; ok && i < counting.count; i++)
+        json_object_set_new(answer, counting.keys[i],
+                            json_from_real(median_of(counting.values[i], rounds)));
     free(counting.availability);
     free(counting.config);
-    free(counting.image);
     return answer;
 }

@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,9 @@ from support.drivers import NVIDIA
 from support.measured import MEASURER, PROGRAM, STAND_IN, line_marked, route
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
+
+# Where the data fits in L2, the traffic to DRAM depends on what earlier runs left there.
+SIDE = 4096
 
 COSTLY_LINES = {
     "transpose": ("strided", "global_memory"),
@@ -37,7 +39,8 @@ BY_INSTRUCTION = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gpu")
-    capture(folder, "", program=[sys.executable, PROGRAM], env=NVIDIA | {"PYOPENCL_NO_CACHE": "1"})
+    program = [sys.executable, PROGRAM, str(SIDE)]
+    capture(folder, "", program=program, env=NVIDIA | {"PYOPENCL_NO_CACHE": "1"})
     return folder
 
 
@@ -89,8 +92,5 @@ def test_nsight_compute_agrees(folder, kernel):
         ours = answers["count_instructions"][kernel].get(str(16 * index), {})
         for name, column in BY_INSTRUCTION.items():
             assert ours.get(name, 0) == number(row.get(column, "0")), (row["Source"], name)
-    # When L2 writes to DRAM depends on what earlier runs left in it.
     for name, value in answers["count_kernel"].items():
-        if not re.search("dram__bytes_write|dram_throughput", name):
-            least = 1 << 20 if "bytes" in name else 0.5
-            assert value == pytest.approx(number(whole[name]), rel=0.05, abs=least), name
+        assert value == pytest.approx(number(whole[name]), rel=0.05, abs=0.01), name
