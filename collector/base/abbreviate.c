@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/map.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -32,10 +33,11 @@ static size_t count_shared_bytes(const char *a, const char *b) {
 }
 
 /* The further a text is from this one in sorted order, the less it shares with it. */
-static struct forks find_forks(const struct sorted_text *sorted, size_t count, size_t place) {
+static struct forks find_forks(const struct sorted_text *sorted, size_t count, size_t place,
+                               size_t most) {
     struct forks forks = {0};
     size_t up = place, down = place + 1, above = SIZE_MAX, below = SIZE_MAX;
-    for (size_t last = SIZE_MAX; forks.count < MOST_FORKS && last > 0;) {
+    for (size_t last = SIZE_MAX; forks.count < most && last > 0;) {
         for (; above >= last; up -= up > 0)
             above = up > 0 ? sorted[up].shared_bytes : 0;
         for (; below >= last; down++)
@@ -87,6 +89,19 @@ static char *abbreviate(const char *text, struct forks forks, size_t room, const
     return out.data;
 }
 
+/* Whether different texts have got one abbreviation. */
+static bool has_clash(const struct sorted_text *sorted, char *const *results, size_t count) {
+    struct map seen = MAP_OF(bool);
+    bool is_new = true;
+    for (size_t i = 0; is_new && i < count; i++) {
+        const char *result = results[sorted[i].index];
+        if (result && sorted[i].shared_bytes != SIZE_MAX)
+            map_insert(&seen, map_hash(result, strlen(result), 0), &is_new);
+    }
+    map_free(&seen);
+    return !is_new;
+}
+
 char **abbreviate_all(const char *const *texts, size_t count, size_t room, size_t head_bytes,
                       const char *gap) {
     struct sorted_text *sorted = alloc_zeroed(count, sizeof *sorted);
@@ -96,12 +111,18 @@ char **abbreviate_all(const char *const *texts, size_t count, size_t room, size_
     for (size_t i = 1; i < count; i++)
         sorted[i].shared_bytes = count_shared_bytes(sorted[i - 1].text, sorted[i].text);
     char **results = alloc_zeroed(count, sizeof *results);
-    for (size_t i = 0; i < count; i++) {
-        if (strlen(sorted[i].text) <= room)
-            continue;
-        struct forks forks = find_forks(sorted, count, i);
-        if (forks.at[0] >= head_bytes)
-            results[sorted[i].index] = abbreviate(sorted[i].text, forks, room, gap);
+    /* Fewer pieces are longer, and easier to read. */
+    for (size_t most = 1; most <= MOST_FORKS && (most == 1 || has_clash(sorted, results, count));
+         most++) {
+        for (size_t i = 0; i < count; i++) {
+            if (strlen(sorted[i].text) <= room)
+                continue;
+            struct forks forks = find_forks(sorted, count, i, most);
+            char **result = &results[sorted[i].index];
+            free(*result);
+            *result =
+                forks.at[0] >= head_bytes ? abbreviate(sorted[i].text, forks, room, gap) : NULL;
+        }
     }
     free(sorted);
     return results;
