@@ -7,6 +7,8 @@ import ctypes
 import sys
 import time
 import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -148,12 +150,23 @@ def crash(queue):
         time.sleep(0.001)
 
 
+def await_copies():
+    """clprof builds each copy on a thread of its own, and has one more thread for good."""
+    while True:
+        with suppress(OSError):
+            names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+            if names.count("clprof\n") <= 1:
+                return
+        time.sleep(0.01)
+
+
 def main():
     queue = cl.CommandQueue(cl.create_some_context(False))
     results, checksum = globals()[sys.argv[1]](queue), 0
     for i in range(1000):
         checksum = zlib.crc32(next(results).tobytes(), checksum)
-        time.sleep(0.003 if i > 400 and i < 800 else 0)  # for the copies to be built
+        if 400 < i < 800:
+            await_copies()
     print(checksum)
 
 
