@@ -10,8 +10,13 @@ enum routine_origin {
     ROUTINE_OWN = 1,
     ROUTINE_OWN_PYTHON = 2,
     ROUTINE_OPENCL = 3, /* stands for a call of that function; the driver's frames are inside it */
+    ROUTINE_PROFILER = 4, /* stands for clprof's own work, likewise */
     ROUTINE_ORIGIN_COUNT,
 };
+
+static inline bool routine_is_own(enum routine_origin origin) {
+    return origin == ROUTINE_OWN || origin == ROUTINE_OWN_PYTHON;
+}
 
 enum thread_activity {
     THREAD_RUNNING = 0,

@@ -54,9 +54,11 @@ def test_a_thread_that_blocks_very_often_gets_the_same_figures(tmp_path, program
 
 def test_samples_inside_a_call_get_its_name(tmp_path, program):
     run = record(tmp_path, [program, "calls"], options=["-q", "--cpu-samples", "999"])
-    named = {name for name, row in functions(run).items() if row["origin"] == "opencl"}
+    found = functions(run)
+    named = {name for name, row in found.items() if row["origin"] == "opencl"}
     names = "RetainCommandQueue ReleaseCommandQueue SetKernelArg EnqueueNDRangeKernel Finish"
     assert {f"cl{name}" for name in names.split()} <= named
+    assert found["(clprof)"]["origin"] == "clprof" and found["(clprof)"]["own_ns"] > 0
 
 
 @needs_perf

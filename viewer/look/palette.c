@@ -87,7 +87,7 @@ struct span_paint palette_paint(const struct palette *palette, const struct outl
 
 rgb palette_routine(const struct palette *palette, const struct routine_label *routine) {
     double shade = (double)(map_hash(routine->title, strlen(routine->title), 0) % 8) / 8;
-    if (routine->origin == ROUTINE_LIBRARY)
+    if (routine->origin == ROUTINE_LIBRARY || routine->origin == ROUTINE_PROFILER)
         return palette_grey(palette, 0.12 + 0.1 * shade);
     return rgb_mix(routine->origin == ROUTINE_OPENCL ? palette->opencl_code : palette->own_code,
                    palette->ground, 0.35 + 0.3 * shade);

@@ -44,7 +44,7 @@ static int compare_functions(const void *a, const void *b, void *knows_idle) {
 static void add_row(struct table *table, const struct function_statistics *function,
                     const struct routine_row *routine, bool knows_idle) {
     static const char *const origins[ROUTINE_ORIGIN_COUNT] = {"library", "program", "program",
-                                                              "opencl"};
+                                                              "opencl", "clprof"};
     struct buffer title = {0}, where = {0};
     routine_append_title(routine, &title);
     const char *path = routine->file ? routine->file : routine->name ? routine->module : NULL;

@@ -44,7 +44,7 @@ void flame_tally_add(struct flame_tally *tally, const struct stack_frame *frames
     size_t left = count;
     while (left > 0 && frames[left - 1].origin == ROUTINE_LIBRARY)
         left--;
-    if (left == 0 || frames[left - 1].origin == ROUTINE_OPENCL)
+    if (left == 0 || !routine_is_own(frames[left - 1].origin))
         left = count;
     for (size_t at = 0; left > 0 && (at = find_child(tally, at, &frames[--left])) != 0;)
         add_time(&tally->branches.items[at].node, time);

@@ -32,21 +32,22 @@ static bool is_in(const struct run *run, const struct cpu_words *frames, size_t 
            file_of(run, frames->items[at])->kind == kind;
 }
 
-/* A run of clprof's own frames becomes the OpenCL function that the program called. */
-static void push_guest(struct run *run, const struct cpu_words *frames, size_t at) {
-    const char *function = is_in(run, frames, at + 1, MODULE_GUEST)
-                               ? NULL
-                               : origin_of_entry_point(routine_of(run, frames->items[at])->name);
+/* A run of clprof's frames becomes the OpenCL function that the program called, with a frame for
+ * clprof inside it if the work is not the program's. Returns the run's last frame. */
+static size_t push_guest(struct run *run, const struct cpu_words *frames, size_t first) {
+    size_t end = first;
+    bool is_own_work = first == 0;
+    const char *name = NULL;
+    for (; is_in(run, frames, end, MODULE_GUEST); end++) {
+        name = routine_of(run, frames->items[end])->name;
+        is_own_work = is_own_work || origin_is_profilers_work(name);
+    }
+    if (is_own_work)
+        stacks_push(run, frames_stand_in(run, "(clprof)", ROUTINE_PROFILER));
+    const char *function = origin_of_entry_point(name);
     if (function)
         stacks_push(run, frames_stand_in(run, function, ROUTINE_OPENCL));
-}
-
-/* That is how clprof's library waits. */
-static bool is_guests_system_call(struct run *run, const struct cpu_words *frames) {
-    if (!is_in(run, frames, 1, MODULE_GUEST) || !is_in(run, frames, 0, MODULE_INSTALLED))
-        return false;
-    const char *name = routine_of(run, frames->items[0])->name;
-    return name && strcmp(name, "syscall") == 0;
+    return end - 1;
 }
 
 static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool is_in_kernel) {
@@ -55,16 +56,13 @@ static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool 
         stacks_push(run, frames_stand_in(run, "(kernel)", ROUTINE_LIBRARY));
     else if (frames->count + stack->python.count == 0)
         stacks_push(run, frames_stand_in(run, "(unknown)", ROUTINE_LIBRARY));
-    size_t first = is_guests_system_call(run, frames);
-    if (is_in(run, frames, first, MODULE_GUEST))
-        stacks_push(run, frames_stand_in(run, "(clprof)", ROUTINE_LIBRARY));
-    for (size_t i = first; i < frames->count; i++) {
+    for (size_t i = 0; i < frames->count; i++) {
         uint64_t frame = frames->items[i];
         struct module_file *file = file_of(run, frame);
         if (!file)
             stacks_push(run, frames_stand_in(run, "(unknown)", ROUTINE_LIBRARY));
         else if (file->kind == MODULE_GUEST)
-            push_guest(run, frames, i);
+            i = push_guest(run, frames, i);
         /* The interpreter's time belongs to the Python function that it is running. */
         else if (file->kind == MODULE_INTERPRETER && stack->python.count > 0
                      ? routine_of(run, frame)->runs_python

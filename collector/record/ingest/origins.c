@@ -65,3 +65,9 @@ const char *origin_of_entry_point(const char *function) {
     int id = api_find(suffix ? suffix + 1 : function);
     return id == API_ABSENT ? NULL : api_functions[id].name;
 }
+
+bool origin_is_profilers_work(const char *function) {
+    return MATCHES(function, "harvest_*", "*_and_unlock*", "pending_*", "stamp_*", "log_*",
+                   "queue_log_*", "mirror_*", "site_*", "ring_*", "call_record*", "record_launch*",
+                   "background_pause*", "await_helper*", "wait_at_*");
+}

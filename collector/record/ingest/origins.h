@@ -16,3 +16,7 @@ bool origin_is_start_up(const char *function);
 /* The OpenCL function that a function of clprof's library is the way into, or NULL. Accepts NULL.
  */
 const char *origin_of_entry_point(const char *function);
+
+/* Whether all that such a function does is clprof's own work, even its calls to the driver. Accepts
+ * NULL. */
+bool origin_is_profilers_work(const char *function);

@@ -103,7 +103,7 @@ static size_t shorten(struct stack_state *state) {
         frame.line = 0;
         if (i < FRAMES_KEPT_WHEN_FULL || (origin != ROUTINE_LIBRARY && !has_own))
             state->woven.items[count++] = frame;
-        has_own |= origin != ROUTINE_LIBRARY && origin != ROUTINE_OPENCL;
+        has_own |= routine_is_own(origin);
     }
     return count;
 }
