@@ -105,6 +105,19 @@ def test_a_step_of_each_run_is_on_one_scale(launch, runs):
     assert views(lambda now: now.length_ns > START_UP_NS)[1] == approx(offset_ns)
 
 
+def test_a_comparison_names_another_device_and_keeps_the_queues_in_sight(launch, tmp_path):
+    def body(program):
+        program.launch(MS)
+        for tid in range(8):
+            thread = program.trace.add("thread", process_id=1, tid=500 + tid)
+            program.call("clReleaseEvent", US, thread_id=thread)
+
+    viewer = launch(*(simulate(tmp_path, body, device_name=name) for name in ("GPU A", "GPU B")))
+    viewer.until(lambda state: state.says("The old run was on GPU A, and the new one on GPU B."))
+    viewer.keys("alt+2")
+    viewer.until(lambda state: state.timeline and state.rows[:2] == ["Host", "GPU A"])
+
+
 def test_the_menu_compares_with_an_older_trace(launch, runs):
     viewer = launch(runs[1])
     viewer.click_on(viewer.until(lambda state: state.timeline).find("Main Menu"))

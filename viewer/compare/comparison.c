@@ -3,8 +3,23 @@
 #include "analysis/diff/diff.h"
 #include "analysis/totals.h"
 
+static void append_other_device(GString *text, const struct table *kernels) {
+    for (size_t i = 0; i < kernels->rows.count; i++) {
+        g_autofree char *old = row_text(kernels, &kernels->rows.items[i], "old_device");
+        g_autofree char *new = row_text(kernels, &kernels->rows.items[i], "new_device");
+        if (row_datum(kernels, &kernels->rows.items[i], "old_device").is_known &&
+            row_datum(kernels, &kernels->rows.items[i], "new_device").is_known &&
+            !g_str_equal(old, new)) {
+            g_string_append_printf(text, "The old run was on %s, and the new one on %s. ", old,
+                                   new);
+            return;
+        }
+    }
+}
+
 static char *describe_doubts(struct analysis *const runs[RUN_COUNT], const struct diff *diff) {
     GString *text = g_string_new(NULL);
+    append_other_device(text, diff->tables[DIFF_KERNELS]);
     if (diff->differ_in_method)
         g_string_append(text, "The runs were timed in different ways, so some rows have no "
                               "verdict. Record both with --timing events. ");

@@ -92,7 +92,7 @@ static void add_run(struct chart *chart, const struct kernel_statistics *kernel,
                                    format_share(shares[bin]).text, run_names[run],
                                    format_duration(llround(from)).text,
                                    format_duration(llround(to)).text)};
-        chart->y.most = fmin(fmax(chart->y.most, ceil(shares[bin] * 4) / 4), 1);
+        chart->y.most = fmin(fmax(chart->y.most, ceil(shares[bin] * 20) / 20), 1);
     }
     *ARRAY_PUSH(chart->series) = bars;
     *ARRAY_PUSH(chart->markers) =
@@ -109,7 +109,7 @@ static void show_histograms(struct figures_page *page, const struct table *table
     struct chart chart = {.title = page->title,
                           .empty = "No launch was timed.",
                           .x = {UNIT_DURATION, true, INFINITY, 0},
-                          .y = {UNIT_SHARE, false, 0, 0.25}};
+                          .y = {UNIT_SHARE, false, 0, 0.05}};
     const struct kernel_statistics *kernels[RUN_COUNT];
     for (int run = 0; run < RUN_COUNT; run++) {
         kernels[run] = comparison_kernel(page->comparison, row, run);

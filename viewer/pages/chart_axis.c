@@ -47,7 +47,7 @@ struct ticks chart_axis_ticks(const struct chart_axis *axis, double gap) {
     least_step =
         fmax(least_step, axis->unit == UNIT_SHARE || axis->unit == UNIT_BANDWIDTH ? 1e-9 : 1);
     double step = is_binary ? exp2(ceil(log2(least_step))) : round_step(least_step);
-    if (axis->unit == UNIT_SHARE)
+    if (axis->unit == UNIT_SHARE && axis->most > 0.5)
         step = gap <= 0.25 ? 0.25 : 0.5;
     double base = axis->unit == UNIT_BYTES ? 2 : 10;
     double decades = by_powers ? log(axis->most / axis->least) / log(base) : 0;

@@ -40,6 +40,7 @@ struct row {
 struct tracks {
     ARRAY(struct row) rows;    /* a group comes before its members */
     ARRAY(struct row *) shown; /* from top to bottom, so the pinned ones first */
+    bool has_little_room;      /* so that fewer threads start open */
     int pinned_height, scrolling_height, lane_height, graph_height;
     struct strip all_calls, all_commands;
     struct map lane_rows; /* lane id -> its row and place in it */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* More than these would push the rest off the screen. */
-enum { OPEN_THREADS = 12, OPEN_LANES = 8, OPEN_PROCESSES = 8 };
+enum { OPEN_THREADS = 12, OPEN_THREADS_IN_LITTLE_ROOM = 2, OPEN_LANES = 8, OPEN_PROCESSES = 8 };
 
 /* The lanes of one track. */
 struct track_entry {
@@ -283,7 +283,8 @@ static void add_device(struct builder *builder, const struct track_entry *from,
                                : NULL;
     struct row *group = add_row(builder, ROW_GROUP, 1,
                                 (int64_t[]){from->process_id, from->device_id, 0, 0}, title, note);
-    group->starts_collapsed = threads > OPEN_THREADS;
+    group->starts_collapsed =
+        threads > (builder->tracks->has_little_room ? OPEN_THREADS_IN_LITTLE_ROOM : OPEN_THREADS);
     fill_group(builder, group, from, to);
     for (const struct track_entry *entry = from; entry < to; entry++) {
         if (is_listed(builder, entry))

@@ -117,12 +117,21 @@ void timeline_view_move(TimelineView *view, struct viewport viewport, bool glide
                    glides);
 }
 
+static void rebuild(TimelineView *view) {
+    tracks_build(&view->tracks, view->document, view->by_name, view->matches);
+    tracks_fit(&view->tracks, view->full_height - TRACKS_TOP);
+    timeline_view_rows_changed(view);
+}
+
 void timeline_view_link(TimelineView *view, TimelineView *other, double offset_ns) {
     g_set_weak_pointer(&view->twin, other);
     g_set_weak_pointer(&other->twin, view);
     view->twin_offset_ns = offset_ns;
     other->twin_offset_ns = -offset_ns;
     view->has_opened = other->has_opened = true;
+    view->tracks.has_little_room = other->tracks.has_little_room = true;
+    rebuild(view);
+    rebuild(other);
 }
 
 static struct viewport viewport_of_loop(const struct loop_statistics *loop) {
@@ -186,12 +195,6 @@ void timeline_view_fit(TimelineView *view) {
         timeline_view_move(view, viewport_around(document->range, 0.9), true);
     else
         timeline_view_move(view, viewport_of(document->outline->range), true);
-}
-
-static void rebuild(TimelineView *view) {
-    tracks_build(&view->tracks, view->document, view->by_name, view->matches);
-    tracks_fit(&view->tracks, view->full_height - TRACKS_TOP);
-    timeline_view_rows_changed(view);
 }
 
 /* A view of all of a growing run goes on showing all of it, and one at its end moves with it. */

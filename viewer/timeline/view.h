@@ -62,7 +62,7 @@ void timeline_view_show_step(TimelineView *view);
 /* Likewise, or from there to all of its steps. If there is no loop, it says so. */
 void timeline_view_toggle_step(TimelineView *view);
 
-/* From now on both move together, with `other` that much later. */
+/* From now on both move together, with `other` that much later. They share the window's height. */
 void timeline_view_link(TimelineView *view, TimelineView *other, double offset_ns);
 
 /* Call after changing the tracks' layout. */
