@@ -55,6 +55,23 @@ def test_a_long_list_of_launches_is_a_sample_that_has_the_longest(launch, tmp_pa
     assert state.table(1)[0]["Start"] == "86.420 ms"
 
 
+def test_launches_with_events_are_grey_beside_those_that_timed_themselves(launch, tmp_path):
+    with IndexedTrace(tmp_path / "mixed.clprof", end_ns=MS) as run:
+        gpu = run.device()
+        queue, shape = run.queue(gpu), run.shape("step", gpu)
+        for index in range(100):
+            method = dict(timed_by="event" if index < 50 else "kernel_clock")
+            run.command(queue, "kernel", "step", index * 9000, 2000, shape_id=shape, **method)
+    viewer = launch(run.path)
+    open_kernel_view(viewer, "Launches")
+    state = viewer.until(lambda state: state.table(1))
+    chart = state.find(next(name for name in state.names if name.startswith("Duration against")))
+    width = round(chart["width"])
+    pixels = viewer.desktop.pixels(chart["x"], chart["y"] + 36, width, round(chart["height"]) - 36)
+    coloured = [at % width for at, colour in enumerate(pixels) if max(colour) - min(colour) > 80]
+    assert 0.45 * width < min(coloured) < 0.6 * width
+
+
 def test_a_clocks_ticks_leave_no_holes_in_a_histogram(launch, tmp_path):
     with IndexedTrace(tmp_path / "ticks.clprof", end_ns=MS) as run:
         gpu = run.device()

@@ -1,6 +1,7 @@
 #include "pages/launches_pane.h"
 
 #include "analysis/launch_list.h"
+#include "analysis/methods.h"
 #include "model/format.h"
 #include "pages/browser.h"
 #include "pages/chart.h"
@@ -35,13 +36,17 @@ static void show_chart(struct launches_pane *pane, const struct table *table) {
                           .empty = "No launch was timed.",
                           .x = {UNIT_DURATION, false, INFINITY, 0},
                           .y = {UNIT_DURATION, true, INFINITY, 0}};
-    struct chart_series dots = {.style = CHART_DOTS, .color = pane->color};
+    /* An event reports more than the kernel's clock, which must not look like a slower launch. */
+    const char *clock = timed_by_title(TIMED_BY_KERNEL_CLOCK);
+    struct chart_series by_clock = {.style = CHART_DOTS, .color = pane->color}, by_event = by_clock;
     for (const struct table_row *row = table->rows.items;
          row < table->rows.items + table->rows.count; row++) {
         int64_t start_ns = row_datum(table, row, "start_ns").integer,
                 duration_ns = row_datum(table, row, "duration_ns").integer;
         double x = (double)start_ns, y = fmax((double)duration_ns, 1);
-        *ARRAY_PUSH(dots.points) = (struct chart_point){
+        struct chart_series *dots =
+            g_strcmp0(row_datum(table, row, "Timed by").text, clock) == 0 ? &by_clock : &by_event;
+        *ARRAY_PUSH(dots->points) = (struct chart_point){
             .x = x,
             .y = y,
             .place = row->place,
@@ -55,8 +60,15 @@ static void show_chart(struct launches_pane *pane, const struct table *table) {
     double margin_ns = (chart.x.most - chart.x.least) / 100;
     chart.x.least = fmax(chart.x.least - margin_ns, 0);
     chart.x.most += margin_ns;
-    if (dots.points.count)
-        *ARRAY_PUSH(chart.series) = dots;
+    if (by_clock.points.count && by_event.points.count) {
+        by_clock.label = g_strdup_printf("timed by %s", clock);
+        by_event.label = g_strdup("by an event, which reports more");
+        by_event.color = PALETTE_COLOR(roles[ROLE_OTHER]);
+    }
+    if (by_clock.points.count)
+        *ARRAY_PUSH(chart.series) = by_clock;
+    if (by_event.points.count)
+        *ARRAY_PUSH(chart.series) = by_event;
     chart_widget_show(pane->chart, &chart);
 }
 
