@@ -60,8 +60,14 @@ const struct routine_label *sample_index_routine(const struct sample_index *inde
     return label ? label : &unknown;
 }
 
-/* A running sample is drawn over the processor time before it, up to this much. */
-enum { LONGEST_RUN_NS = 20000000, LONGEST_WHOLE_CELL_NS = 1 << 28, MIDDLE_NS = 30000000 };
+/* A running sample is drawn over the processor time before it, up to this much. Any wider, it would
+ * seem to tell of each call that lies beside it. */
+enum {
+    LONGEST_RUN_NS = 20000000,
+    LONGEST_RUN_CELLS = 160,
+    LONGEST_WHOLE_CELL_NS = 1 << 28,
+    MIDDLE_NS = 30000000
+};
 
 struct tile_reading {
     struct trace *trace;
@@ -85,8 +91,10 @@ static void vote(struct tile_cell *cell, const struct span *span, int64_t time_n
 static void take_sample(const struct tile_reading *tile, const struct cpu_sample_row *sample,
                         struct time_range range) {
     bool is_running = sample->state == THREAD_RUNNING;
-    int64_t start_ns =
-        sample->time_ns - (is_running ? amount_min(sample->weight_ns, LONGEST_RUN_NS) : 0);
+    int64_t most_ns =
+        amount_min(INT64_C(1) << tile->place.shift, LONGEST_RUN_NS / LONGEST_RUN_CELLS) *
+        LONGEST_RUN_CELLS;
+    int64_t start_ns = sample->time_ns - (is_running ? amount_min(sample->weight_ns, most_ns) : 0);
     int64_t from_ns = amount_max(start_ns, range.from_ns);
     int64_t to_ns = amount_min(sample->time_ns + (is_running ? 0 : sample->weight_ns), range.to_ns);
     const struct stack_frame *frames;

@@ -19,7 +19,7 @@ struct annotated_source {
     GtkDropDown *files;
     GtkLabel *heading, *description;
     GtkWidget *text, *no_source;
-    GtkTextTag *tints[TINTS], *no_hyphens;
+    GtkTextTag *tints[TINTS], *no_hyphens, *narrow;
     unsigned columns;
     struct map lines; /* of the file that is shown, by number */
 };
@@ -73,6 +73,18 @@ static void tint_lines(struct annotated_source *source, const char *file) {
     }
 }
 
+/* Deep indentation would leave a line no room beside the margin. */
+static void narrow_indentation(struct annotated_source *source) {
+    GtkTextIter from, to;
+    gtk_text_buffer_get_start_iter(buffer_of(source), &from);
+    do {
+        for (to = from; gtk_text_iter_get_char(&to) == ' ';)
+            gtk_text_iter_forward_char(&to);
+        if (!gtk_text_iter_ends_line(&to)) /* or the line would be lower than its number */
+            gtk_text_buffer_apply_tag(buffer_of(source), source->narrow, &from, &to);
+    } while (gtk_text_iter_forward_line(&from));
+}
+
 static void show_line(struct annotated_source *source, int number) {
     guint index = gtk_drop_down_get_selected(source->files);
     if (index < source->result->files.count)
@@ -92,6 +104,7 @@ static void on_file(struct annotated_source *source) {
     for (int i = 0; i < TINTS; i++)
         gtk_text_buffer_remove_tag(buffer_of(source), source->tints[i], &start, &end);
     gtk_text_buffer_apply_tag(buffer_of(source), source->no_hyphens, &start, &end);
+    narrow_indentation(source);
     tint_lines(source, file->name);
 }
 
@@ -104,9 +117,10 @@ static void set_up_view(struct annotated_source *source) {
     GtkTextBuffer *buffer = buffer_of(source);
     /* The margin leaves the source too little room to show whole lines. */
     g_object_set(source->view, "show-line-numbers", false, "left-margin", 8, "wrap-mode",
-                 GTK_WRAP_WORD_CHAR, "indent", -56, NULL);
+                 GTK_WRAP_WORD_CHAR, "indent", -84, NULL);
     /* One in the middle of a name would read as a minus. */
     source->no_hyphens = gtk_text_buffer_create_tag(buffer, NULL, "insert-hyphens", false, NULL);
+    source->narrow = gtk_text_buffer_create_tag(buffer, NULL, "scale", 0.3, NULL);
     for (int i = 0; i < TINTS; i++)
         source->tints[i] = gtk_text_buffer_create_tag(
             buffer, NULL, "paragraph-background-rgba",
