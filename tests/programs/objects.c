@@ -111,8 +111,12 @@ STEP(kernel) {
     set_arguments(rig);
 }
 
+/* With a number, the source gets that many rounds once it has been cloned. */
 STEP(clone_kernel) {
-    rig->kernel = MAKE(clCloneKernel, rig->kernel);
+    cl_kernel first = rig->kernel;
+    rig->kernel = MAKE(clCloneKernel, first);
+    if (*step->text)
+        CALL(clSetKernelArg, first, 1, sizeof(cl_int), &(cl_int){step->number});
 }
 
 /* Takes the first kernel that clCreateKernelsInProgram gives. */

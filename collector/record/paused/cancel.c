@@ -23,6 +23,7 @@ struct step {
     const struct record *record;
     struct step *earlier; /* in its history */
     enum deed deed;
+    uint64_t clone, clone_made_ticks; /* a kernel that took over the argument that this set */
 };
 
 struct history {
@@ -50,17 +51,24 @@ static void add_step(struct history *history, struct step *step, enum deed deed,
     history->latest = step;
 }
 
-/* Cancels the latest such step, if there is one. */
-static bool cancel_step(struct history *history, enum deed deed, uint64_t key) {
+/* Takes the latest such step out of the history. NULL if there is none. */
+static struct step *remove_step(struct history *history, enum deed deed, uint64_t key) {
     struct step **link = &history->latest;
     for (int left = LONGEST_SEARCH; *link && left > 0; link = &(*link)->earlier, left--) {
         if ((*link)->deed == deed && (*link)->key == key) {
-            (*link)->entry->is_cancelled = true;
-            *link = (*link)->earlier;
-            return true;
+            struct step *step = *link;
+            *link = step->earlier;
+            return step;
         }
     }
-    return false;
+    return NULL;
+}
+
+static bool cancel_step(struct history *history, enum deed deed, uint64_t key) {
+    struct step *step = remove_step(history, deed, key);
+    if (step)
+        step->entry->is_cancelled = true;
+    return step != NULL;
 }
 
 /* NULL unless the object was made here, and may still cancel out. */
@@ -112,6 +120,37 @@ static void take_creation(struct visit *visit, struct step *step, const struct p
     struct history *object = add_object(visit, step, call->returned, parent);
     object->is_unbuilt = call->function->return_type == TYPE_PROGRAM;
     add_step(object, step, DEED_OTHER, 0);
+}
+
+static struct history *find_living_clone(const struct visit *visit, const struct step *step) {
+    struct history *clone = step->clone ? map_find(&visit->objects, step->clone) : NULL;
+    return clone && clone->made_ticks == step->clone_made_ticks && clone->references > 0 ? clone
+                                                                                         : NULL;
+}
+
+/* A clone needs the records that gave its source's arguments. One that two clones need stays. */
+static void lend_arguments(struct visit *visit, uint64_t source, uint64_t clone, uint64_t ticks) {
+    const struct history *history = map_find(&visit->objects, source);
+    struct step *step = history ? history->latest : NULL;
+    for (int left = LONGEST_SEARCH; step && left > 0; step = step->earlier, left--) {
+        if (step->deed != DEED_SET_ARGUMENT)
+            continue;
+        if (find_living_clone(visit, step))
+            step->deed = DEED_OTHER;
+        step->clone = clone;
+        step->clone_made_ticks = ticks;
+    }
+}
+
+static void take_argument(struct visit *visit, struct step *step, uint64_t handle, uint64_t index) {
+    struct history *kernel = map_insert(&visit->objects, handle, NULL);
+    struct step *replaced = remove_step(kernel, DEED_SET_ARGUMENT, index);
+    struct history *clone = replaced ? find_living_clone(visit, replaced) : NULL;
+    if (clone)
+        add_step(clone, replaced, DEED_OTHER, 0);
+    else if (replaced)
+        replaced->entry->is_cancelled = true;
+    add_step(kernel, step, DEED_SET_ARGUMENT, index);
 }
 
 /* One record makes them all, so they can only go together with their program. */
@@ -225,6 +264,8 @@ static void take_call(struct visit *visit, struct step *step, const struct parse
     case EFFECT_CLONE_KERNEL:
     case EFFECT_ALLOCATE:
         step->entry->is_cancelled = !call->returned;
+        if (call->returned && call->function->effect == EFFECT_CLONE_KERNEL)
+            lend_arguments(visit, subject, call->returned, step->record->ticks);
         if (call->returned)
             take_creation(visit, step, call);
         break;
@@ -249,9 +290,7 @@ static void take_call(struct visit *visit, struct step *step, const struct parse
         break;
     case EFFECT_SET_ARGUMENT:
     case EFFECT_SET_POINTER:
-        object = map_insert(&visit->objects, subject, NULL);
-        cancel_step(object, DEED_SET_ARGUMENT, call->arguments[1]);
-        add_step(object, step, DEED_SET_ARGUMENT, call->arguments[1]);
+        take_argument(visit, step, subject, call->arguments[1]);
         break;
     case EFFECT_MAP:
     case EFFECT_UNMAP:
