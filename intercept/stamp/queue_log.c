@@ -91,6 +91,8 @@ static void check_end(struct queue_log *log) {
     if (status > CL_COMPLETE)
         return;
     log_collect(&log->log, log->end_marker.start_ticks, session_ticks(), status);
+    if (status == CL_COMPLETE && log->state == QUEUE_LOG_CLOSED) /* no launch came after it */
+        log->log.has_given_up = false;
     drop_marker(log, &log->end_marker);
 }
 
@@ -114,7 +116,7 @@ static void check_clock(struct queue_log *log) {
 /* Call with a reference to the queue, which this gives up. */
 static void finish_closing(struct queue_log *log) {
     drop_marker(log, &log->end_marker);
-    if (!log_is_empty(&log->log))
+    if (!log_is_empty(&log->log) || log->log.has_given_up)
         mark_end(log);
     OWN_CALL(log->route, clReleaseCommandQueue, log->handle);
     if (!log->end_marker.event) {

@@ -193,8 +193,16 @@ def test_a_log_outlives_launches_whose_wait_failed(tmp_path):
     assert record(tmp_path, steps, fake("nvidia=no_wait")).counters["stamped"] == 3
 
 
-def test_arguments_that_were_set_in_a_pause_are_known_after_it(tmp_path):
-    steps = "open rounds=3 rounds=3 rounds=5 rounds=5 await_file=go launch rounds=5 launch finish"
+@unsanitized
+def test_a_log_goes_once_launches_whose_wait_failed_are_over(tmp_path):
+    steps = f"""{OPEN} user_event launch=3 try_finish set_user_event=0 release_events close
+        await_alone counters"""
+    assert record(tmp_path, steps, fake("nvidia=no_wait")).counters["objects_alive"] == 0
+
+
+@pytest.mark.parametrize("paused", ["rounds=3 rounds=3 rounds=5", "rounds=5 clone_kernel=7"])
+def test_arguments_that_were_set_in_a_pause_are_known_after_it(tmp_path, paused):
+    steps = f"open {paused} rounds=5 await_file=go launch rounds=5 launch finish"
     with start(tmp_path, steps, NVIDIA, options=("-q", "--paused")) as run:
         run.await_pause()
         clprof("control", "start", run.trace)

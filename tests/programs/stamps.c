@@ -31,6 +31,13 @@ STEP(warm_up) {
     }
 }
 
+/* clprof's helper ends when it has had nothing to do for a while. */
+STEP(await_alone) {
+    enum { OWN_LINKS = 2 };
+    while (thread_count() > OWN_LINKS + 1)
+        usleep(10000);
+}
+
 STEP(use_buffer) {
     CALL(clSetKernelArg, rig->kernel, 0, sizeof(cl_mem), &rig->buffer);
 }
