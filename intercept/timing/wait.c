@@ -63,7 +63,7 @@ struct callback {
 };
 
 /* A driver may report a failure with the event locked, so that is left to the helper. */
-static void CL_CALLBACK harvest_and_call_back(cl_event event, cl_int status, void *data) {
+static void CL_CALLBACK call_back_when_read(cl_event event, cl_int status, void *data) {
     struct callback callback = *(struct callback *)data;
     free(data);
     if (status == CL_COMPLETE && harvest_queue_of(event)) {
@@ -86,7 +86,7 @@ void wait_handle_callback(struct call *call) {
     if (callback) {
         *callback = (struct callback){(event_callback)call->arguments[FUNCTION],
                                       (void *)call->arguments[USER_DATA]};
-        call->passed[FUNCTION] = (uintptr_t)harvest_and_call_back;
+        call->passed[FUNCTION] = (uintptr_t)call_back_when_read;
         call->passed[USER_DATA] = (uintptr_t)callback;
     }
     call_forward(call);
