@@ -62,7 +62,8 @@ static json_t *record_somehow(struct inspection *inspection, struct variant *sub
                               json_t *request, const struct memory_rules *rules,
                               struct error *error) {
     json_t *answer = record(subject, json_incref(request), rules, error);
-    if (!answer && !subject->player->channel.is_open && subject->player->has_cuda) {
+    if (!answer && !subject->player->channel.is_open && subject->player->has_cuda &&
+        json_is_true(json_object_get(request, "has_fences"))) {
         json_object_set_new(request, "syncs_warps", json_true());
         answer = record(subject, json_incref(request), rules, &(struct error){0});
         if (answer)
