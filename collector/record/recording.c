@@ -234,6 +234,10 @@ static void steer_sources(struct recording *recording) {
 
 static void take_requests(struct recording *recording) {
     for (struct arrival request; drain_next_request(recording->drain, &request);) {
+        /* The last round may have read its clock before the request was made. A pause's records
+         * after that moment have not yet had the chance to cancel out. */
+        if (recording->is_paused)
+            drain_round(recording->drain, &recording->blocks);
         enum wire_answer answer = obey(recording, request.hello.purpose);
         flush_blocks(recording);
         steer_sources(recording);
