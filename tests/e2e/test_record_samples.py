@@ -58,6 +58,7 @@ def test_samples_inside_a_call_get_its_name(tmp_path, program):
     named = {name for name, row in found.items() if row["origin"] == "opencl"}
     names = "RetainCommandQueue ReleaseCommandQueue SetKernelArg EnqueueNDRangeKernel Finish"
     assert {f"cl{name}" for name in names.split()} <= named
+    assert sum(row["function"] in named for row in section(run, "host")) == len(named)
     assert found["(clprof)"]["origin"] == "clprof" and found["(clprof)"]["own_ns"] > 0
 
 

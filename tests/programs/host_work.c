@@ -111,18 +111,29 @@ static void overlap(void) {
     }
 }
 
-/* clprof has a path of its own for each of these, except the last. */
+static void count_queue(void) {
+    clRetainCommandQueue(queue);
+    clReleaseCommandQueue(queue);
+}
+
+static void set_argument(void) {
+    clSetKernelArg(kernel, 1, sizeof(cl_int), &(cl_int){1});
+}
+
+static void launch_and_finish(void) {
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL);
+    clFinish(queue);
+}
+
+/* clprof has a path of its own for each of these calls, except clFinish. They take turns, so that a
+ * stretch of lost samples hides none of them. */
 static void calls(void) {
-    for (long end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + 500L * MS;
-         now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;) {
-        for (int i = 0; i < 4; i++) {
-            clRetainCommandQueue(queue);
-            clReleaseCommandQueue(queue);
-            clSetKernelArg(kernel, 1, sizeof i, &i);
-        }
-        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL);
-        clFinish(queue);
-    }
+    void (*const kinds[])(void) = {count_queue, set_argument, launch_and_finish};
+    for (int turn = 0; turn < 3 * ROUNDS; turn++)
+        for (long end_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) + 10L * MS;
+             now_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;)
+            for (int i = 0; i < 100; i++)
+                kinds[turn % 3]();
 }
 
 static void *work(void *uses_opencl) {

@@ -50,6 +50,16 @@ static size_t push_guest(struct run *run, const struct cpu_words *frames, size_t
     return end - 1;
 }
 
+/* The loader's function has the name of the call, and must not get a second row beside it. */
+static void push_loader(struct run *run, const struct cpu_words *frames) {
+    uint64_t frame = frames->items[0];
+    const char *function = origin_of_entry_point(routine_of(run, frame)->name);
+    if (!function)
+        stacks_push_address(run, file_of(run, frame), offset_of(frame), FOR_SAMPLE);
+    else if (!is_in(run, frames, 1, MODULE_GUEST))
+        stacks_push(run, frames_stand_in(run, function, ROUTINE_OPENCL));
+}
+
 static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool is_in_kernel) {
     const struct cpu_words *frames = &stack->native;
     if (is_in_kernel)
@@ -63,10 +73,12 @@ static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool 
             stacks_push(run, frames_stand_in(run, "(unknown)", ROUTINE_LIBRARY));
         else if (file->kind == MODULE_GUEST)
             i = push_guest(run, frames, i);
+        else if (file->kind == MODULE_LOADER && i == 0)
+            push_loader(run, frames);
         /* The interpreter's time belongs to the Python function that it is running. */
         else if (file->kind == MODULE_INTERPRETER && stack->python.count > 0
                      ? routine_of(run, frame)->runs_python
-                     : file->kind != MODULE_LOADER || i == 0)
+                     : file->kind != MODULE_LOADER)
             stacks_push_address(run, file, offset_of(frame), FOR_SAMPLE);
     }
     return stacks_store(run, stack->python.items, stack->python.count);
