@@ -30,8 +30,8 @@ const struct function_statistics *host_hot_spot(const struct analysis *analysis,
     const struct function_statistics *best = NULL;
     for (size_t i = 0; i < analysis->statistics.host_functions.count; i++) {
         const struct function_statistics *function = &analysis->statistics.host_functions.items[i];
-        if (function->origin != ROUTINE_OPENCL && function->origin != ROUTINE_PROFILER &&
-            function != other_than && function->between_ns > (best ? best->between_ns : 0))
+        if (!routine_is_outside_program(function->origin) && function != other_than &&
+            function->between_ns > (best ? best->between_ns : 0))
             best = function;
     }
     return analysis->statistics.budget.neither_ns == UNKNOWN ? NULL : best;

@@ -57,14 +57,12 @@ static json_t *instrument(const json_t *request, struct error *error) {
         return NULL;
     json_t *texts = json_array();
     bool has_fences = false;
-    for (size_t i = 0; i < program.units.count; i++)
-        has_fences |=
-            strstr(buffer_text(&program.units.items[i].expanded.text), "mem_fence") != NULL;
-    for (size_t i = 0; i < program.units.count; i++)
+    for (size_t i = 0; i < program.units.count; i++) {
+        struct unit *unit = &program.units.items[i];
+        has_fences |= strstr(buffer_text(&unit->expanded.text), "mem_fence") != NULL;
         json_array_append_new(texts,
-                              program.units.items[i].tree
-                                  ? edited_text(&program.units.items[i], code.parts.count == 1)
-                                  : json_null());
+                              unit->tree ? edited_text(unit, code.parts.count == 1) : json_null());
+    }
     return json_pack("{so sb so so}", "texts", texts, "has_fences", has_fences, "plan",
                      plan_to_json(&program.plan), "notes", inspection_to_json(&notes));
 }

@@ -18,6 +18,11 @@ static inline bool routine_is_own(enum routine_origin origin) {
     return origin == ROUTINE_OWN || origin == ROUTINE_OWN_PYTHON;
 }
 
+/* Whether the time under such a frame is the driver's or clprof's, and so not the program's. */
+static inline bool routine_is_outside_program(enum routine_origin origin) {
+    return origin == ROUTINE_OPENCL || origin == ROUTINE_PROFILER;
+}
+
 enum thread_activity {
     THREAD_RUNNING = 0,
     THREAD_ASLEEP = 1, /* and with it the process: no other sampled thread has run since */

@@ -4,9 +4,9 @@
  * log. It is a plain number, since the driver does more work at each launch for a buffer. So the
  * driver does not know that a launch uses the log, which must outlive it.
  *
- * The log is a row of starts followed by STAMP_WAYS rows of ends. A warp picks
- * its row by its multiprocessor, which spreads the stores over several cache lines. The launch
- * ended at the latest of its ends. Each stamp is %globaltimer, in nanoseconds. */
+ * The log is a row of starts followed by STAMP_WAYS rows of ends. A warp picks its row by its
+ * multiprocessor, which spreads the stores over several cache lines. The launch ended at the latest
+ * of its ends. Each stamp is %globaltimer, in nanoseconds. */
 #pragma once
 
 enum {

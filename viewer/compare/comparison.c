@@ -5,13 +5,14 @@
 
 static void append_other_device(GString *text, const struct table *kernels) {
     for (size_t i = 0; i < kernels->rows.count; i++) {
-        g_autofree char *old = row_text(kernels, &kernels->rows.items[i], "old_device");
-        g_autofree char *new = row_text(kernels, &kernels->rows.items[i], "new_device");
-        if (row_datum(kernels, &kernels->rows.items[i], "old_device").is_known &&
-            row_datum(kernels, &kernels->rows.items[i], "new_device").is_known &&
-            !g_str_equal(old, new)) {
-            g_string_append_printf(text, "The old run was on %s, and the new one on %s. ", old,
-                                   new);
+        const struct table_row *row = &kernels->rows.items[i];
+        struct datum old = row_datum(kernels, row, "old_device"),
+                     new = row_datum(kernels, row, "new_device");
+        if (old.is_known && new.is_known && !g_str_equal(old.text, new.text)) {
+            g_autofree char *old_name = row_text(kernels, row, "old_device");
+            g_autofree char *new_name = row_text(kernels, row, "new_device");
+            g_string_append_printf(text, "The old run was on %s, and the new one on %s. ", old_name,
+                                   new_name);
             return;
         }
     }

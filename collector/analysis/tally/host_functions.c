@@ -68,7 +68,7 @@ static void add_stack(struct host_functions *functions, int64_t stack_id,
     functions->visits++;
     for (size_t i = 0; i < count; i++) {
         struct function_tally *function = find_function(functions, &frames[i]);
-        is_in_call |= frames[i].origin == ROUTINE_OPENCL || frames[i].origin == ROUTINE_PROFILER;
+        is_in_call |= routine_is_outside_program(frames[i].origin);
         if (i == 0)
             add_both(&function->record.self_ns, time->running.all_ns, time->sleeping.all_ns);
         if (function->last_visit == functions->visits)

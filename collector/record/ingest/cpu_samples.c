@@ -36,13 +36,13 @@ static bool is_in(const struct run *run, const struct cpu_words *frames, size_t 
  * clprof inside it if the work is not the program's. Returns the run's last frame. */
 static size_t push_guest(struct run *run, const struct cpu_words *frames, size_t first) {
     size_t end = first;
-    bool is_own_work = first == 0;
+    bool is_profilers = first == 0;
     const char *name = NULL;
     for (; is_in(run, frames, end, MODULE_GUEST); end++) {
         name = routine_of(run, frames->items[end])->name;
-        is_own_work = is_own_work || origin_is_profilers_work(name);
+        is_profilers = is_profilers || origin_is_profilers_work(name);
     }
-    if (is_own_work)
+    if (is_profilers)
         stacks_push(run, frames_stand_in(run, "(clprof)", ROUTINE_PROFILER));
     const char *function = origin_of_entry_point(name);
     if (function)

@@ -115,13 +115,6 @@ static struct history *add_object(struct visit *visit, const struct step *step, 
     return object;
 }
 
-static void take_creation(struct visit *visit, struct step *step, const struct parsed_call *call) {
-    uint64_t parent = call->function->parameter_count > 0 ? call->arguments[0] : 0;
-    struct history *object = add_object(visit, step, call->returned, parent);
-    object->is_unbuilt = call->function->return_type == TYPE_PROGRAM;
-    add_step(object, step, DEED_OTHER, 0);
-}
-
 static struct history *find_living_clone(const struct visit *visit, const struct step *step) {
     struct history *clone = step->clone ? map_find(&visit->objects, step->clone) : NULL;
     return clone && clone->made_ticks == step->clone_made_ticks && clone->references > 0 ? clone
@@ -140,6 +133,15 @@ static void lend_arguments(struct visit *visit, uint64_t source, uint64_t clone,
         step->clone = clone;
         step->clone_made_ticks = ticks;
     }
+}
+
+static void take_creation(struct visit *visit, struct step *step, const struct parsed_call *call) {
+    uint64_t parent = call->function->parameter_count > 0 ? call->arguments[0] : 0;
+    if (call->function->effect == EFFECT_CLONE_KERNEL)
+        lend_arguments(visit, parent, call->returned, step->record->ticks);
+    struct history *object = add_object(visit, step, call->returned, parent);
+    object->is_unbuilt = call->function->return_type == TYPE_PROGRAM;
+    add_step(object, step, DEED_OTHER, 0);
 }
 
 static void take_argument(struct visit *visit, struct step *step, uint64_t handle, uint64_t index) {
@@ -264,8 +266,6 @@ static void take_call(struct visit *visit, struct step *step, const struct parse
     case EFFECT_CLONE_KERNEL:
     case EFFECT_ALLOCATE:
         step->entry->is_cancelled = !call->returned;
-        if (call->returned && call->function->effect == EFFECT_CLONE_KERNEL)
-            lend_arguments(visit, subject, call->returned, step->record->ticks);
         if (call->returned)
             take_creation(visit, step, call);
         break;
