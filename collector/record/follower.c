@@ -1,10 +1,12 @@
 #include "record/follower.h"
 
+#include "base/monotonic.h"
+
 #include <sched.h>
 #include <sys/prctl.h>
 #include <time.h>
 
-enum { PAUSE_NS = 200000000 };
+enum { PAUSE_NS = 200000000, FAR_BEHIND_NS = 200000000 };
 
 /* Returns whether it was told to stop. */
 static bool pause_for(struct follower *follower, long pause_ns) {
@@ -24,10 +26,15 @@ static void *follow(void *context) {
     if (pause_for(follower, PAUSE_NS))
         return NULL;
     pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
-    while (status != INGEST_FAILED &&
-           !(status == INGEST_CAUGHT_UP ? pause_for(follower, PAUSE_NS)
-                                        : sem_trywait(&follower->stop) == 0))
+    for (int64_t began_ns = monotonic_ns(); status != INGEST_FAILED;) {
+        bool is_caught_up = status == INGEST_CAUGHT_UP;
+        ingest_hurry(follower->ingest, !is_caught_up && monotonic_ns() - began_ns > FAR_BEHIND_NS);
+        if (is_caught_up ? pause_for(follower, PAUSE_NS) : sem_trywait(&follower->stop) == 0)
+            break;
+        began_ns = is_caught_up ? monotonic_ns() : began_ns;
         status = ingest_step(follower->ingest, &later);
+    }
+    ingest_hurry(follower->ingest, false); /* that thread's priority cannot be raised again */
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "store/batch.h"
 
+#include "base/alloc.h"
+
 static sqlite3_stmt *prepare_insert(struct batch *batch, int rows, struct error *error) {
     struct buffer sql = {0};
     /* OR FAIL spares SQLite a statement journal: a failure ends the whole transaction anyway. */
@@ -19,27 +21,32 @@ void batch_init(struct batch *batch, struct trace *trace, const char *table, int
                 bool has_blob) {
     *batch = (struct batch){
         .trace = trace, .table = table, .integer_columns = integer_columns, .has_blob = has_blob};
-    for (size_t i = 0; i < BATCH_ROWS * BATCH_MAX_COLUMNS; i++)
+    for (size_t i = 0; i < COUNT_OF(batch->bound); i++)
         batch->bound[i] = UNKNOWN;
+}
+
+/* Parameters keep their values, and loops bring the same ones round again. */
+static void bind_changes(sqlite3_stmt *statement, int parameter, const int64_t *values,
+                         int64_t *bound, int count) {
+    uint32_t changed = 0;
+    for (int i = count; i-- > 0;)
+        changed = changed * 2 + (values[i] != bound[i]);
+    for (; changed; changed &= changed - 1) {
+        int i = __builtin_ctz(changed);
+        if ((bound[i] = values[i]) == UNKNOWN)
+            sqlite3_bind_null(statement, parameter + i);
+        else
+            sqlite3_bind_int64(statement, parameter + i, values[i]);
+    }
 }
 
 static bool insert(struct batch *batch, sqlite3_stmt *statement, int first_row, int rows,
                    struct error *error) {
-    const int64_t *integer = batch->integers + first_row * batch->integer_columns;
-    for (int row = first_row, parameter = 1; row < first_row + rows; row++) {
-        for (int column = 0; column < batch->integer_columns; column++, integer++, parameter++) {
-            if (statement == batch->many) {
-                /* Parameters keep their values, and loops bring the same ones round again. */
-                int64_t *bound = &batch->bound[integer - batch->integers];
-                if (*bound == *integer)
-                    continue;
-                *bound = *integer;
-            }
-            if (*integer == UNKNOWN)
-                sqlite3_bind_null(statement, parameter);
-            else
-                sqlite3_bind_int64(statement, parameter, *integer);
-        }
+    int columns = batch->integer_columns;
+    int64_t *bound = batch->bound + (statement == batch->one ? BATCH_ROWS * columns : 0);
+    for (int row = first_row, parameter = 1; row < first_row + rows; row++, bound += columns) {
+        bind_changes(statement, parameter, batch->integers + row * columns, bound, columns);
+        parameter += columns;
         if (batch->has_blob) {
             size_t start = row ? batch->blob_ends[row - 1] : 0, end = batch->blob_ends[row];
             sqlite3_bind_blob64(statement, parameter++,

@@ -19,7 +19,7 @@ struct batch {
     int rows;
 
     int64_t integers[BATCH_ROWS * BATCH_MAX_COLUMNS];
-    int64_t bound[BATCH_ROWS * BATCH_MAX_COLUMNS]; /* to `many` */
+    int64_t bound[(BATCH_ROWS + 1) * BATCH_MAX_COLUMNS]; /* to `many`, and then to `one` */
     size_t blob_ends[BATCH_ROWS];
     struct buffer blobs;
 };

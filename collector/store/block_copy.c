@@ -66,7 +66,10 @@ static struct copied_column pack_column(const int64_t *values, size_t stride, ui
                                         uint32_t offset) {
     int64_t least = INT64_MAX, most = UNKNOWN;
     bool has_null = false;
-    for (size_t row = 0; row < BLOCK_ROWS; row++) {
+    size_t first = 0; /* most columns have one value */
+    while (first + 1 < BLOCK_ROWS && values[(first + 1) * stride] == *values)
+        first++;
+    for (size_t row = first; row < BLOCK_ROWS; row++) {
         int64_t value = values[row * stride];
         has_null |= value == UNKNOWN;
         least = value != UNKNOWN && value < least ? value : least;

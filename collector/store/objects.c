@@ -185,5 +185,5 @@ void objects_release(struct writer *writer, enum object_kind kind, int64_t id,
         [OBJECT_KERNEL] = RELEASE("kernel"),
     };
     if (statements[kind])
-        WRITER_RUN(writer, statements[kind], cell_id(id), cell_integer(released_ns));
+        WRITER_POST(writer, statements[kind], cell_id(id), cell_integer(released_ns));
 }

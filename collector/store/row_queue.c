@@ -63,7 +63,11 @@ void row_queue_add(struct row_queue *queue, row_storer *store, const void *row, 
         memcpy(out + sizeof head + row_size, extra, extra_size);
     queue->filling.size += size_of(&head);
     if (queue->filling.size >= CHUNK_BYTES)
-        hand_over(queue, 1);
+        row_queue_send(queue);
+}
+
+void row_queue_send(struct row_queue *queue) {
+    hand_over(queue, 1);
 }
 
 void row_queue_pause(struct row_queue *queue) {

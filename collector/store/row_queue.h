@@ -15,8 +15,11 @@ struct row_queue *row_queue_create(void *context);
 void row_queue_add(struct row_queue *queue, row_storer *store, const void *row, size_t row_size,
                    const void *extra, size_t extra_size);
 
-/* Waits until the other thread is at rest, which it stays until the next row is added. Some rows
- * may not be stored yet. These three accept NULL. */
+/* Has the other thread begin on the rows so far, once it has stored the earlier ones. */
+void row_queue_send(struct row_queue *queue);
+
+/* Waits until the other thread is at rest, which it stays until the next row is added or sent. Some
+ * rows may not be stored yet. These three accept NULL. */
 void row_queue_pause(struct row_queue *queue);
 
 /* Likewise, and stores all rows. */

@@ -27,15 +27,15 @@ int64_t stacks_add_frame(struct writer *writer, int64_t caller_id, int64_t routi
 }
 
 void stacks_add_call(struct writer *writer, int64_t call_id, int64_t stack_id) {
-    WRITER_RUN(writer, "INSERT INTO call_stack VALUES (?, ?)", cell_integer(call_id),
-               cell_integer(stack_id));
+    WRITER_POST(writer, "INSERT INTO call_stack VALUES (?, ?)", cell_integer(call_id),
+                cell_integer(stack_id));
 }
 
 void stacks_add_sample(struct writer *writer, const struct cpu_sample_row *sample) {
-    WRITER_RUN(writer, "INSERT INTO cpu_sample VALUES (NULL, ?, ?, ?, ?, ?)",
-               cell_integer(sample->thread_id), cell_integer(sample->time_ns),
-               cell_integer(sample->weight_ns), cell_integer(sample->stack_id),
-               cell_integer(sample->state));
+    WRITER_POST(writer, "INSERT INTO cpu_sample VALUES (NULL, ?, ?, ?, ?, ?)",
+                cell_integer(sample->thread_id), cell_integer(sample->time_ns),
+                cell_integer(sample->weight_ns), cell_integer(sample->stack_id),
+                cell_integer(sample->state));
 }
 
 bool sample_reader_open(struct sample_reader *reader, struct trace *trace, struct time_range range,

@@ -32,19 +32,22 @@ struct timed_command {
     int64_t enqueued_ns;
 };
 
-/* Between row_queue_add and row_queue_pause, all but `names` and `queue` is the other thread's. */
+/* Between row_queue_add and row_queue_pause, all from `error` on is the other thread's. That member
+ * is large and seldom written, so it keeps the two threads' cache lines apart. */
 struct writer {
-    struct trace *trace;
-    bool failed;
+    struct map names;        /* hash of the text -> struct interned */
+    struct block_copy *copy; /* the trace owns it */
+    struct row_queue *queue; /* or NULL */
+
     struct error error;
+    bool failed;
+    struct trace *trace;
     struct batch calls, commands, dependencies, arguments;
     struct open_block call_block, command_block;
     struct timeline_writer *timeline;
     int64_t unflushed_rows;
-    struct map statements;   /* address of the SQL -> sqlite3_stmt * */
-    struct map contents;     /* hash of the data -> its id */
-    struct map names;        /* hash of the text -> struct interned */
-    struct row_queue *queue; /* or NULL */
+    struct map statements; /* address of the SQL -> sqlite3_stmt * */
+    struct map contents;   /* hash of the data -> its id */
 };
 
 static int64_t run(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
@@ -99,7 +102,8 @@ struct writer *writer_create(const char *path, struct error *error) {
     struct writer *writer = alloc_zeroed(1, sizeof *writer);
     writer->trace = trace;
     char *folder = alloc_string(path);
-    trace_set_block_copy(trace, block_copy_create(dirname(folder), INT64_MAX));
+    writer->copy = block_copy_create(dirname(folder), INT64_MAX);
+    trace_set_block_copy(trace, writer->copy);
     free(folder);
     writer->timeline = timeline_writer_new(trace, trace);
     writer->statements = MAP_OF(sqlite3_stmt *);
@@ -138,6 +142,12 @@ void writer_start_thread(struct writer *writer) {
         writer->queue = row_queue_create(writer);
 }
 
+void writer_stop_thread(struct writer *writer) {
+    row_queue_flush(writer->queue);
+    row_queue_free(writer->queue);
+    writer->queue = NULL;
+}
+
 static void close_block(struct writer *writer, struct open_block *block) {
     const struct cell cells[] = {cell_integer(block->id), cell_integer(block->start_ns),
                                  cell_integer(block->end_ns)};
@@ -159,7 +169,6 @@ static void extend_block(struct writer *writer, struct open_block *block, int64_
 }
 
 static void flush(struct writer *writer) {
-    row_queue_flush(writer->queue);
     writer->unflushed_rows = 0;
     close_block(writer, &writer->call_block);
     close_block(writer, &writer->command_block);
@@ -170,10 +179,28 @@ static void flush(struct writer *writer) {
                      !timeline_writer_flush(writer->timeline, &writer->error);
 }
 
-bool writer_commit(struct writer *writer, struct error *error) {
+static void commit(void *context, const void *row, const void *extra, size_t size) {
+    (void)row, (void)extra, (void)size;
+    struct writer *writer = context;
     flush(writer);
-    execute(writer, "COMMIT; BEGIN");
+    writer->failed =
+        writer->failed || !trace_execute(writer->trace, "COMMIT; BEGIN", &writer->error);
+}
+
+bool writer_commit(struct writer *writer, struct error *error) {
+    row_queue_flush(writer->queue);
+    commit(writer, NULL, NULL, 0);
     return report(writer, error);
+}
+
+bool writer_commit_soon(struct writer *writer, struct error *error) {
+    if (!writer->queue)
+        return writer_commit(writer, error);
+    row_queue_add(writer->queue, commit, "", 0, NULL, 0);
+    row_queue_pause(writer->queue);
+    bool ok = report(writer, error);
+    row_queue_send(writer->queue);
+    return ok;
 }
 
 bool writer_finish(struct writer *writer, const char *state, struct error *error) {
@@ -264,7 +291,6 @@ static void store_call(void *context, const void *data, const void *arguments, s
     int64_t row[CALL_INTEGERS];
     row_encode_call(call, row);
     add(writer, &writer->calls, row, arguments, size);
-    block_copy_add_row(trace_block_copy(writer->trace), COPIED_CALLS, row);
     timeline_writer_add_call(writer->timeline, call);
     extend_block(writer, &writer->call_block, call->id, call->start_ns,
                  call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
@@ -279,7 +305,6 @@ static void store_command(void *context, const void *data, const void *extra, si
     int64_t row[COMMAND_INTEGERS];
     row_encode_command(command, row);
     add(writer, &writer->commands, row, NULL, 0);
-    block_copy_add_row(trace_block_copy(writer->trace), COPIED_COMMANDS, row);
     timeline_writer_add_command(writer->timeline, command);
     extend_block(writer, &writer->command_block, command->id,
                  is_timed ? command->start_ns : enqueued_ns,
@@ -300,11 +325,17 @@ static void submit(struct writer *writer, row_storer *store, const void *row, si
 }
 
 void writer_add_call(struct writer *writer, const struct call_row *call) {
+    int64_t row[CALL_INTEGERS];
+    row_encode_call(call, row);
+    block_copy_add_row(writer->copy, COPIED_CALLS, row);
     submit(writer, store_call, call, sizeof *call, call->arguments, call->arguments_size);
 }
 
 void writer_add_command(struct writer *writer, const struct command_row *command,
                         int64_t enqueued_ns) {
+    int64_t row[COMMAND_INTEGERS];
+    row_encode_command(command, row);
+    block_copy_add_row(writer->copy, COPIED_COMMANDS, row);
     struct timed_command timed = {*command, enqueued_ns};
     submit(writer, store_command, &timed, sizeof timed, NULL, 0);
 }
@@ -413,6 +444,14 @@ static int64_t run(struct writer *writer, const char *sql, const struct cell *ce
 int64_t writer_run(struct writer *writer, const char *sql, const struct cell *cells, size_t count) {
     row_queue_pause(writer->queue);
     return run(writer, sql, cells, count);
+}
+
+static void run_posted(void *writer, const void *sql, const void *cells, size_t size) {
+    run(writer, *(const char *const *)sql, cells, size / sizeof(struct cell));
+}
+
+void writer_post(struct writer *writer, const char *sql, const struct cell *cells, size_t count) {
+    submit(writer, run_posted, &sql, sizeof sql, cells, count * sizeof *cells);
 }
 
 static bool has_content(struct writer *writer, int64_t id, const struct cell *data) {

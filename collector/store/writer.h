@@ -16,13 +16,17 @@ struct writer *writer_create(const char *path, struct error *error);
  * once and not twice. */
 void writer_drop_journal(struct writer *writer);
 
-/* From now on another thread stores the calls, commands and dependencies, if there is a processor
- * for it. This is worth it where they come as fast as they can be stored. What writer_trace and
- * writer_timeline return may then be used only until the next such row. */
+/* Until writer_stop_thread, another thread stores the frequent rows, if there is a processor for
+ * it. It has the caller's priority. This is worth it where rows come as fast as they can be stored.
+ * What writer_trace and writer_timeline return may then be used only until the next such row. */
 void writer_start_thread(struct writer *writer);
+void writer_stop_thread(struct writer *writer);
 
 /* Makes the rows so far visible to readers, and to queries through writer_trace. */
 bool writer_commit(struct writer *writer, struct error *error);
+
+/* Leaves the commit to the other thread, if there is one. Its failure is then reported later. */
+bool writer_commit_soon(struct writer *writer, struct error *error);
 
 /* Sets `state`, commits, and leaves one plain file. Call writer_commit after the last row. */
 bool writer_finish(struct writer *writer, const char *state, struct error *error);
@@ -90,3 +94,11 @@ int64_t writer_run(struct writer *writer, const char *sql, const struct cell *ce
 #define WRITER_RUN(writer, sql, ...)                                                               \
     writer_run(writer, sql, (const struct cell[]){__VA_ARGS__},                                    \
                sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
+
+/* Likewise for a frequent statement with only integers. The other thread may run it, so later calls
+ * of writer_run must not depend on it. */
+void writer_post(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
+
+#define WRITER_POST(writer, sql, ...)                                                              \
+    writer_post(writer, sql, (const struct cell[]){__VA_ARGS__},                                   \
+                sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))

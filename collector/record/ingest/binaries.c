@@ -44,7 +44,7 @@ void binaries_take_given(struct process *process, const struct parsed_info *info
 /* It has the sources of its parts, and each of their options once. */
 void binaries_link(struct process *process, const struct parsed_call *call) {
     enum { INPUT_PROGRAMS = 5 };
-    struct item parts = call->items[INPUT_PROGRAMS];
+    struct item parts = parsed_item_at(call, INPUT_PROGRAMS);
     struct buffer text = {0}, options = {0};
     for (size_t i = 0; i < item_word_count(parts) && text.size < INFO_MAX_ANSWER_BYTES; i++) {
         struct program_source part = sources_of_program(

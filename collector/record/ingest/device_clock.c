@@ -39,11 +39,14 @@ struct bound {
     int64_t device_ns, low_ns, high_ns;
 };
 
+typedef ARRAY(struct bound) bound_list;
+
 /* A stretch in which the device's clock did not step back. */
 struct epoch {
     struct bound latest; /* a rough fix, to tell which epoch a command belongs to */
     ARRAY(struct knot) knots;
-    ARRAY(struct bound) bounds; /* of the batch in hand */
+    /* Of the batch in hand. Apart, each of these is mostly in order as it comes. */
+    bound_list queued, ran;
 };
 
 struct queue_end {
@@ -58,6 +61,7 @@ struct device_clock {
     struct timestamps previous;
     struct bound agreed;          /* by the commands so far, if `epoch_count` > 0 */
     ARRAY(struct epoch *) chosen; /* by command */
+    bound_list merged;
 };
 
 static int64_t least(int64_t one, int64_t other) {
@@ -213,7 +217,7 @@ static struct epoch *choose_epoch(struct device_clock *clock, struct bound bound
     }
     if (!chosen) {
         chosen = &clock->epochs[clock->epoch_count++ % MAX_EPOCHS];
-        chosen->knots.count = chosen->bounds.count = 0;
+        chosen->knots.count = chosen->queued.count = chosen->ran.count = 0;
         chosen->latest = bound;
     }
     if (bound.device_ns >= chosen->latest.device_ns)
@@ -221,17 +225,41 @@ static struct epoch *choose_epoch(struct device_clock *clock, struct bound bound
     return chosen;
 }
 
-static void add_bound(struct epoch *epoch, const struct command_times *command, int64_t at_ns) {
+static void add_bound(const struct epoch *epoch, bound_list *bounds,
+                      const struct command_times *command, int64_t at_ns) {
     int64_t mapped_until_ns =
         epoch->knots.count ? epoch->knots.items[epoch->knots.count - 1].device_ns : 0;
     if (at_ns > mapped_until_ns)
-        *ARRAY_PUSH(epoch->bounds) = bound_at(command, at_ns);
+        *ARRAY_PUSH(*bounds) = bound_at(command, at_ns);
 }
 
 static int compare_bounds(const void *one, const void *other) {
     int64_t first = ((const struct bound *)one)->device_ns;
     int64_t second = ((const struct bound *)other)->device_ns;
     return (first > second) - (first < second);
+}
+
+static void sort_bounds(bound_list *bounds) {
+    size_t sorted = 1;
+    while (sorted < bounds->count &&
+           bounds->items[sorted - 1].device_ns <= bounds->items[sorted].device_ns)
+        sorted++;
+    if (sorted < bounds->count)
+        qsort(bounds->items, bounds->count, sizeof *bounds->items, compare_bounds);
+}
+
+/* Moves the epoch's bounds into `merged`, in order of time. */
+static void merge_bounds(struct epoch *epoch, bound_list *merged) {
+    bound_list *queued = &epoch->queued, *ran = &epoch->ran;
+    sort_bounds(queued);
+    sort_bounds(ran);
+    merged->count = 0;
+    for (size_t q = 0, r = 0; q < queued->count || r < ran->count;) {
+        bool is_queued = r == ran->count || (q < queued->count &&
+                                             queued->items[q].device_ns <= ran->items[r].device_ns);
+        *ARRAY_PUSH(*merged) = is_queued ? queued->items[q++] : ran->items[r++];
+    }
+    queued->count = ran->count = 0;
 }
 
 static void add_knot(struct epoch *epoch, struct knot knot) {
@@ -247,9 +275,7 @@ static void add_knot(struct epoch *epoch, struct knot knot) {
 
 /* Backward, each bound is narrowed to what can still reach the next one. Forward, the offset then
  * stays as it is until a bound moves it, and so moves no faster than the drift. */
-static void fit(struct epoch *epoch) {
-    struct bound *bounds = epoch->bounds.items;
-    size_t count = epoch->bounds.count;
+static void fit(struct epoch *epoch, struct bound *bounds, size_t count) {
     if (count == 0)
         return;
     if (epoch->knots.count > MAX_KNOTS) {
@@ -257,7 +283,6 @@ static void fit(struct epoch *epoch) {
                 MAX_KNOTS / 2 * sizeof(struct knot));
         epoch->knots.count = MAX_KNOTS / 2;
     }
-    qsort(bounds, count, sizeof *bounds, compare_bounds);
     for (size_t i = count - 1; i-- > 0;) {
         int64_t reach_ns = drift(bounds[i].device_ns, bounds[i + 1].device_ns);
         int64_t low_ns = most(bounds[i].low_ns, bounds[i + 1].low_ns - reach_ns);
@@ -280,7 +305,6 @@ static void fit(struct epoch *epoch) {
         knot = (struct knot){bounds[i].device_ns, offset_ns};
         add_knot(epoch, knot);
     }
-    epoch->bounds.count = 0;
 }
 
 static int64_t to_host(const struct epoch *epoch, const struct command_times *command,
@@ -365,9 +389,9 @@ static struct epoch *admit(struct device_clock *clock, struct command_times *com
     struct bound bound = own_bound(command);
     clock->agreed = clock->epoch_count > 0 ? narrow(clock->agreed, bound) : bound;
     struct epoch *epoch = choose_epoch(clock, bound);
-    add_bound(epoch, command, command->device.queued_ns);
-    add_bound(epoch, command, command->device.start_ns);
-    add_bound(epoch, command, command->device.end_ns);
+    add_bound(epoch, &epoch->queued, command, command->device.queued_ns);
+    add_bound(epoch, &epoch->ran, command, command->device.start_ns);
+    add_bound(epoch, &epoch->ran, command, command->device.end_ns);
     return epoch;
 }
 
@@ -386,8 +410,10 @@ void device_clock_map(struct device_clock *clock, struct command_times *commands
         struct epoch *epoch = admit(clock, &commands[i], count - i);
         *ARRAY_PUSH(clock->chosen) = epoch;
     }
-    for (int i = 0; i < MAX_EPOCHS; i++)
-        fit(&clock->epochs[i]);
+    for (int i = 0; i < MAX_EPOCHS; i++) {
+        merge_bounds(&clock->epochs[i], &clock->merged);
+        fit(&clock->epochs[i], clock->merged.items, clock->merged.count);
+    }
     for (size_t i = 0; i < count; i++)
         if (clock->chosen.items[i])
             place(clock, clock->chosen.items[i], &commands[i]);
@@ -396,9 +422,11 @@ void device_clock_map(struct device_clock *clock, struct command_times *commands
 void device_clock_free(struct device_clock *clock) {
     for (int i = 0; i < MAX_EPOCHS; i++) {
         free(clock->epochs[i].knots.items);
-        free(clock->epochs[i].bounds.items);
+        free(clock->epochs[i].queued.items);
+        free(clock->epochs[i].ran.items);
     }
     map_free(&clock->queue_ends);
     free(clock->chosen.items);
+    free(clock->merged.items);
     free(clock);
 }

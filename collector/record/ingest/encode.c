@@ -126,8 +126,9 @@ void encode_arguments(const struct handles *handles, const struct parsed_call *c
     const struct api_function *function = call->function;
     for (int i = 0; i < function->parameter_count; i++) {
         const struct api_parameter *parameter = &function->parameters[i];
-        if (call->items[i].data)
-            encode_item(handles, call, parameter, call->items[i], out);
+        struct item item = parsed_item_at(call, i);
+        if (item.data)
+            encode_item(handles, call, parameter, item, out);
         else if (parameter->role == ROLE_ERRCODE && call->arguments[i])
             encode_value(handles, TYPE_INT32, (uint64_t)call->status, 0, out);
         else

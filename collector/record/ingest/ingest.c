@@ -256,7 +256,7 @@ static bool commit_if_due(struct ingest *ingest, struct error *error) {
     ingest->committed_ns = now_ns;
     ingest->committed_records = ingest->record_count;
     ingest->is_dirty = ingest->is_merging;
-    return writer_commit(ingest->run.writer, error);
+    return writer_commit_soon(ingest->run.writer, error);
 }
 
 enum ingest_status ingest_step(struct ingest *ingest, struct error *error) {
@@ -282,6 +282,11 @@ enum ingest_status ingest_step(struct ingest *ingest, struct error *error) {
     return INGEST_FAILED;
 }
 
+void ingest_hurry(struct ingest *ingest, bool is_hurried) {
+    if (ingest->run.writer)
+        (is_hurried ? writer_start_thread : writer_stop_thread)(ingest->run.writer);
+}
+
 void ingest_set_end(struct ingest *ingest, const struct spool_end *end) {
     ingest->end = *end;
     ingest->has_end = true;
@@ -295,7 +300,7 @@ struct writer *ingest_finish(struct ingest *ingest, const struct progress *progr
     for (enum ingest_status status; (status = ingest_step(ingest, error)) != INGEST_CAUGHT_UP;) {
         if (status == INGEST_FAILED)
             return NULL;
-        writer_start_thread(ingest->run.writer);
+        ingest_hurry(ingest, true);
         if (!progress_report(progress, (double)(ingest->reader.offset - first) /
                                            (double)(spool.st_size - first + 1))) {
             error_set(error, "interrupted");

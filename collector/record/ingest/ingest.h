@@ -20,6 +20,9 @@ void ingest_divert(struct ingest *ingest, const char *path);
 /* Does about a millisecond of work. After a failure, every step fails with the same error. */
 enum ingest_status ingest_step(struct ingest *ingest, struct error *error);
 
+/* While it is hurried, a second thread with the caller's priority stores the rows. */
+void ingest_hurry(struct ingest *ingest, bool is_hurried);
+
 /* For a spool that had no room for its end. */
 void ingest_set_end(struct ingest *ingest, const struct spool_end *end);
 

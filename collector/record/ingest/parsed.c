@@ -26,7 +26,8 @@ bool parsed_call_read(const struct record *record, struct parsed_call *call) {
     call->command = enqueues ? (struct record_command){at[0], at[1]} : (struct record_command){0};
     at += 2 * enqueues;
 
-    memset(call->items, 0, function->parameter_count * sizeof *call->items);
+    for (unsigned rest = function->followed; rest; rest &= rest - 1)
+        call->items[__builtin_ctz(rest)] = (struct item){0};
     call->frames = (struct item){0};
     while (at < end) {
         uint64_t word = *at++;

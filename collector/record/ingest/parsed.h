@@ -21,7 +21,8 @@ struct parsed_call {
     const uint64_t *arguments;
     uint64_t returned;
     struct record_command command;
-    struct item items[API_MAX_PARAMETERS], frames;
+    struct item items[API_MAX_PARAMETERS]; /* set only for the parameters that are followed */
+    struct item frames;
 
     /* The caller's to fill. `row_id` is 0 for a call that is not stored. */
     int64_t start_ns, end_ns, row_id;
@@ -37,9 +38,13 @@ static inline uint64_t parsed_argument(const struct parsed_call *call, enum api_
     return at == API_ABSENT ? 0 : call->arguments[at];
 }
 
+static inline struct item parsed_item_at(const struct parsed_call *call, int parameter) {
+    return call->function->followed >> parameter & 1 ? call->items[parameter] : (struct item){0};
+}
+
 static inline struct item parsed_item(const struct parsed_call *call, enum api_role role) {
     int at = (int)call->function->at[role];
-    return at == API_ABSENT ? (struct item){0} : call->items[at];
+    return at == API_ABSENT ? (struct item){0} : parsed_item_at(call, at);
 }
 
 static inline size_t item_word_count(struct item item) {
