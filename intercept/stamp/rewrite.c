@@ -6,14 +6,17 @@
  * GPU starts the groups in order, and at most about ITEMS_PER_CYCLE work-items a cycle. So the last
  * group, which always stores, starts after every warp that ran for less time than it takes to start
  * the work-items behind it. SLACK_CYCLES spares the briefest warps too, and bounds the error. The
- * first group always stores as well, so that no launch ends before it starts. */
+ * first group always stores as well, so that no launch ends before it starts.
+ *
+ * Every warp runs these instructions, so most leave each block early. One that ran for LONG_CYCLES
+ * stores without working out its place: hardly any grid has so many work-items behind it. */
 #include "intercept/stamp/rewrite.h"
 
 #include "intercept/stamp/layout.h"
 
 #include <string.h>
 
-enum { ITEMS_PER_CYCLE = 256, SLACK_CYCLES = 400 };
+enum { ITEMS_PER_CYCLE = 256, SLACK_CYCLES = 400, LONG_CYCLES = 16384 };
 
 #define PREFIX "clprof_stamp_"
 
@@ -21,13 +24,15 @@ enum { ITEMS_PER_CYCLE = 256, SLACK_CYCLES = 400 };
 #define OPEN_SCOPE                                                                                 \
     "\t{\n"                                                                                        \
     "\t.reg .pred %%due, %%last;\n"                                                                \
-    "\t.reg .b32 %%a, %%b, %%c, %%d;\n"                                                            \
+    "\t.reg .b32 %%a, %%b, %%c, %%d, %%cycles;\n"                                                  \
     "\t.reg .b64 %%at, %%now;\n"                                                                   \
     "\tld.param.u64 %%at, [" PREFIX "slot];\n"
 
 static void write_start(FILE *out) {
     fprintf(out, "\n\t.reg .b32 " PREFIX "began;\n"
-                 "\tmov.u32 " PREFIX "began, %%clock;\n" OPEN_SCOPE "\tmov.u32 %%a, 0;\n");
+                 "\tmov.u32 " PREFIX "began, %%clock;\n" OPEN_SCOPE "\tmov.u32 %%a, %%ctaid.x;\n"
+                 "\tsetp.ne.u32 %%due, %%a, 0;\n"
+                 "\t@%%due bra.uni " PREFIX "body;\n");
     for (const char *axis = "xyz"; *axis; axis++)
         fprintf(out,
                 "\tmov.u32 %%b, %%tid.%c;\n"
@@ -37,15 +42,21 @@ static void write_start(FILE *out) {
                 *axis, *axis);
     fputs("\tsetp.eq.u32 %due, %a, 0;\n"
           "\t@%due mov.u64 %now, %globaltimer;\n"
-          "\t@%due st.global.u64 [%at], %now;\n"
+          "\t@%due st.global.u64 [%at], %now;\n" PREFIX "body:\n"
           "\t}\n",
           out);
 }
 
 /* %a becomes the number of groups behind this one, and %b the size of a group. */
 static void write_end(FILE *out) {
-    fprintf(out, "\n" PREFIX "end:\n" OPEN_SCOPE "\tmov.u32 %%a, 0;\n"
-                 "\tmov.u32 %%b, 1;\n");
+    fprintf(out,
+            "\n" PREFIX "end:\n" OPEN_SCOPE "\tmov.u32 %%cycles, %%clock;\n"
+            "\tsub.u32 %%cycles, %%cycles, " PREFIX "began;\n"
+            "\tsetp.gt.u32 %%due, %%cycles, %d;\n"
+            "\t@%%due bra " PREFIX "store;\n"
+            "\tmov.u32 %%a, 0;\n"
+            "\tmov.u32 %%b, 1;\n",
+            LONG_CYCLES);
     for (const char *axis = "zyx"; *axis; axis++)
         fprintf(out,
                 "\tmov.u32 %%c, %%nctaid.%c;\n"
@@ -67,10 +78,8 @@ static void write_end(FILE *out) {
             "\tmul.lo.u32 %%c, %%a, %%b;\n"
             "\tdiv.u32 %%c, %%c, %d;\n"
             "\tadd.u32 %%c, %%c, %d;\n"
-            "\tmov.u32 %%d, %%clock;\n"
-            "\tsub.u32 %%d, %%d, " PREFIX "began;\n"
-            "\tsetp.gt.or.u32 %%due, %%d, %%c, %%last;\n"
-            "\t@!%%due ret;\n"
+            "\tsetp.gt.or.u32 %%due, %%cycles, %%c, %%last;\n"
+            "\t@!%%due ret;\n" PREFIX "store:\n"
             "\tmov.u32 %%a, %%smid;\n"
             "\trem.u32 %%a, %%a, %d;\n"
             "\tadd.u32 %%a, %%a, 1;\n"
