@@ -165,6 +165,19 @@ def test_python_functions_are_named(tmp_path, program, python, is_forbidden):
     assert found["nap"]["sleeping_ns"] > 5 * found["spin"]["sleeping_ns"]
 
 
+@needs_perf
+@pytest.mark.parametrize("python", PYTHONS)
+def test_an_extension_is_not_charged_with_the_interpreters_work(tmp_path, python):
+    text = """
+from ctypes import py_object, pythonapi
+binding.finish()
+pythonapi.PyNumber_Power(py_object(3), py_object(2_000_000), py_object(None))
+"""
+    run = record(tmp_path, [python, script(tmp_path, text)], options=["-q"])
+    busiest = max(section(run, "host"), key=lambda row: row["self_ns"])
+    assert "python3" in busiest["module"].rpartition("/")[2] and busiest["origin"] == "library"
+
+
 def test_sites_add_up_the_calls_and_commands_of_each_line(mixed):
     expected = mixed.query(
         """SELECT s.function, s.line, c.name, count(*), sum(c.end_ns - c.start_ns),

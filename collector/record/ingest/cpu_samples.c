@@ -60,12 +60,24 @@ static void push_loader(struct run *run, const struct cpu_words *frames) {
         stacks_push(run, frames_stand_in(run, function, ROUTINE_OPENCL));
 }
 
+/* The interpreter's function that an extension has called, if the sample is in one. Else 0. */
+static uint64_t find_service(struct run *run, const struct cpu_words *frames) {
+    size_t end = 0;
+    for (; is_in(run, frames, end, MODULE_INTERPRETER); end++)
+        if (routine_of(run, frames->items[end])->runs_python)
+            return 0;
+    return end > 0 && end < frames->count ? frames->items[end - 1] : 0;
+}
+
 static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool is_in_kernel) {
     const struct cpu_words *frames = &stack->native;
     if (is_in_kernel)
         stacks_push(run, frames_stand_in(run, "(kernel)", ROUTINE_LIBRARY));
     else if (frames->count + stack->python.count == 0)
         stacks_push(run, frames_stand_in(run, "(unknown)", ROUTINE_LIBRARY));
+    uint64_t service = stack->python.count > 0 ? find_service(run, frames) : 0;
+    if (service)
+        stacks_push_address(run, file_of(run, service), offset_of(service), FOR_SAMPLE);
     for (size_t i = 0; i < frames->count; i++) {
         uint64_t frame = frames->items[i];
         struct module_file *file = file_of(run, frame);
@@ -75,7 +87,7 @@ static int64_t store_stack(struct run *run, const struct cpu_stack *stack, bool 
             i = push_guest(run, frames, i);
         else if (file->kind == MODULE_LOADER && i == 0)
             push_loader(run, frames);
-        /* The interpreter's time belongs to the Python function that it is running. */
+        /* The interpreter's other time belongs to the Python function that it is running. */
         else if (file->kind == MODULE_INTERPRETER && stack->python.count > 0
                      ? routine_of(run, frame)->runs_python
                      : file->kind != MODULE_LOADER)
