@@ -160,7 +160,8 @@ static bool check_output(struct cuda_run *run, double tolerance, json_t *matches
     return true;
 }
 
-static bool take_time(struct cuda_run *run, struct error *error) {
+/* A profiler that watches this process makes a launch outlast the budget, and may want several. */
+static bool take_time(struct cuda_run *run, int64_t least_runs, struct error *error) {
     enum { MOST_RUNS = 51, BUDGET_NS = 200000000 };
     double times_ns[MOST_RUNS];
     size_t count = 0;
@@ -171,7 +172,8 @@ static bool take_time(struct cuda_run *run, struct error *error) {
         !cuda_check(cuda.event(&after, 0), "make an event", error))
         return false;
     for (int64_t end_ns = monotonic_ns() + BUDGET_NS;
-         count == 0 || (count < MOST_RUNS && monotonic_ns() < end_ns);) {
+         count == 0 ||
+         (count < MOST_RUNS && ((int64_t)count < least_runs || monotonic_ns() < end_ns));) {
         float ms;
         if (!cuda_run_restore(run, error) ||
             !cuda_check(cuda.record(before, NULL), "time the kernel", error) ||
@@ -201,7 +203,7 @@ json_t *cuda_run_open(struct cuda_run *run, const json_t *request, struct error 
     json_t *matches = json_array();
     if (!cuda_run_launch(run, error) ||
         !check_output(run, json_real_at(request, "tolerance"), matches, error) ||
-        !take_time(run, error)) {
+        !take_time(run, json_known_at(request, "least_runs"), error)) {
         json_decref(matches);
         return NULL;
     }

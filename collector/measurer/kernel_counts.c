@@ -100,6 +100,18 @@ static bool open_session(struct counting *counting, struct error *error) {
     return cupti_check(cupti_kernel.range_image_clear(&clear), "clear its buffer", error);
 }
 
+/* CUPTI's own passes, which Nsight Compute uses too, take 0.3 us less than launches of ours. That
+ * counts only in a brief kernel. But CUPTI copies all the memory for them, which disturbs the
+ * cache. */
+static int choose_replay(const struct cuda_run *run) {
+    enum { BRIEF_NS = 13000, MOST_COPIED_BYTES = 16 << 20 };
+    int64_t bytes = 0;
+    for (size_t i = 0; i < run->capture.memories.count; i++)
+        bytes += run->capture.memories.items[i].size_bytes;
+    return run->duration_ns < BRIEF_NS && bytes <= MOST_COPIED_BYTES ? CUPTI_REPLAY_BY_CUPTI
+                                                                     : CUPTI_REPLAY_BY_CALLER;
+}
+
 static bool run_passes(struct counting *counting, struct error *error) {
     struct cupti_session start = {CUPTI_HEAD(session, session), counting->session};
     struct cupti_range_stop stop = {CUPTI_HEAD(range_stop, is_done), counting->session, 0, 1, 0};
@@ -111,7 +123,7 @@ static bool run_passes(struct counting *counting, struct error *error) {
                                               .image_size = counting->image_size,
                                               .image = counting->image,
                                               .range = CUPTI_RANGE_OF_KERNEL,
-                                              .replay = CUPTI_REPLAY_BY_CALLER,
+                                              .replay = choose_replay(counting->run),
                                               .most_ranges = 1,
                                               .levels = 1,
                                               .least_level = 1,

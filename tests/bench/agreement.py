@@ -1,9 +1,11 @@
-"""Compares the modelled ratios of `clprof inspect` with another source's.
+"""Compares the figures of `clprof inspect` with another source's.
 
     agreement.py oclgrind CAPTURE...   needs oclgrind, liboclgrind-dev, llvm-14-dev and g++
     agreement.py hardware CAPTURE...   reads the results that were kept on an NVIDIA GPU
+    agreement.py nsight CAPTURE...     measures each with clprof and with ncu
 
-corpus.py makes captures of real programs. CLPROF names the command."""
+The first two take the modelled ratios. corpus.py makes captures of real programs. CLPROF names
+the command, and for the third CLPROF_BUILD names a build with its tests."""
 
 import json
 import os
@@ -12,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 CLPROF = os.environ.get("CLPROF", "clprof")
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
@@ -24,7 +27,7 @@ def compare(outcomes, name, ours, theirs):
     agrees = abs(ours - theirs) <= TOLERANCE * theirs
     outcomes["agree" if agrees else "differ"] += 1
     if not agrees:
-        print(f"{name}: modelled {ours:.2f}, against {theirs:.2f}", flush=True)
+        print(f"{name}: {ours:.2f}, against {theirs:.2f}", flush=True)
 
 
 def local_size(capture):
@@ -98,9 +101,31 @@ def hardware(captures, outcomes):
                 compare(outcomes, name, figures.get(cost, 0) / (figures.get(unit) or 1), counted)
 
 
+def nsight(captures, outcomes):
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+    from support.measured import MEASURER, route
+    from support.nsight import kernel_figures, noise_of
+
+    for capture in captures:
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"ANSWERS": f"{folder}/answers.json.gz", "MEASURER": str(MEASURER)}
+            route(capture, env)
+            figures = kernel_figures(env)
+        for name, ours, theirs in figures:
+            difference = abs(ours - median(theirs))
+            if difference <= max(TOLERANCE * median(theirs), 0.01):
+                outcomes["agree"] += 1
+                continue
+            outcome = "noise" if difference <= noise_of(name) else "differ"
+            outcomes[outcome] += 1
+            print(f"{capture.name}: {name}: {ours:.2f}, against {theirs}: {outcome}", flush=True)
+
+
 def main(source, *captures):
     outcomes = Counter()
-    {"oclgrind": oclgrind, "hardware": hardware}[source](list(map(Path, captures)), outcomes)
+    {"oclgrind": oclgrind, "hardware": hardware, "nsight": nsight}[source](
+        list(map(Path, captures)), outcomes
+    )
     print(dict(outcomes))
 
 

@@ -51,7 +51,7 @@ def serve(answers):
 def open_only(answers):
     process, real = start_real()
     with real:
-        send(real, {"action": "open", "plan": answers["plan"], "tolerance": 0.0})
+        send(real, {"action": "open", "plan": answers["plan"], "tolerance": 0.0, "least_runs": 3})
         assert "duration_ns" in receive(real)
     process.wait()
 

@@ -1,20 +1,18 @@
 """The measured route on a real NVIDIA GPU, against known answers and against Nsight Compute."""
 
-import csv
-import gzip
-import json
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 import pytest
+from support import nsight
 from support.captures import capture
 from support.drivers import NVIDIA
-from support.measured import MEASURER, PROGRAM, STAND_IN, line_marked, route
+from support.measured import MEASURER, PROGRAM, line_marked, route
 
 pytestmark = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs an NVIDIA GPU")
+needs_nsight = pytest.mark.skipif(not shutil.which("ncu"), reason="needs Nsight Compute")
 
 # Where the data fits in L2, the traffic to DRAM depends on what earlier runs left there.
 SIDE = 4096
@@ -36,11 +34,15 @@ BY_INSTRUCTION = {
 }
 
 
+def capture_all(folder, side):
+    program = [sys.executable, PROGRAM, str(side)]
+    capture(folder, "", program=program, env=NVIDIA | {"PYOPENCL_NO_CACHE": "1"})
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gpu")
-    program = [sys.executable, PROGRAM, str(SIDE)]
-    capture(folder, "", program=program, env=NVIDIA | {"PYOPENCL_NO_CACHE": "1"})
+    capture_all(folder, SIDE)
     return folder
 
 
@@ -59,38 +61,28 @@ def test_cuda_gives_opencls_output_and_time_and_the_costly_line(folder, kernel):
         assert line["share"] > 0.5 and stall in (None, line["stall"])
 
 
-def ask_nsight(folder, kernel, metrics):
-    """Its rows for the kernel, and for each instruction."""
-    report = folder / f"{kernel}.ncu-rep"
-    options = "--target-processes all -s 1 -c 1 --cache-control none --clock-control none".split()
-    options += ["--metrics", ",".join(metrics), "--section", "SourceCounters", "-o", report]
-    env = os.environ | variables(folder, kernel) | {"CLPROF_CUPTI": os.devnull}
-    subprocess.run(["ncu", *options, sys.executable, STAND_IN, "open"], env=env, check=True)
-
-    def page(name):
-        command = ["ncu", "-i", report, "--page", name, "--csv", "--print-units", "base"]
-        text = subprocess.check_output(command, text=True)
-        (folder / f"{kernel}.{name}.csv").write_text(text)
-        return list(csv.DictReader(text.splitlines()[text.startswith('"Kernel Name"') :]))
-
-    return page("raw")[-1], page("source")
+def assert_figures_agree(env):
+    for name, ours, theirs in nsight.kernel_figures(env):
+        assert ours == pytest.approx(median(theirs), rel=0.05, abs=nsight.noise_of(name)), name
 
 
-@pytest.mark.skipif(not shutil.which("ncu"), reason="needs Nsight Compute")
+@needs_nsight
 @pytest.mark.parametrize("kernel", ["transpose", "conflict"])
 def test_nsight_compute_agrees(folder, kernel):
-    path = folder / f"{kernel}.json.gz"
-    if not path.exists():
-        route(folder / "t.clprof.captures" / kernel, variables(folder, kernel))
-    answers = json.loads(gzip.decompress(path.read_bytes()))
-    whole, instructions = ask_nsight(folder, kernel, answers["count_kernel"])
-
-    def number(text):
-        return float(text.replace(",", ""))
-
-    for index, row in enumerate(instructions):
-        ours = answers["count_instructions"][kernel].get(str(16 * index), {})
+    env = variables(folder, kernel)
+    if not Path(env["ANSWERS"]).exists():
+        route(folder / "t.clprof.captures" / kernel, env)
+    counts = nsight.answers(env)["count_instructions"][kernel]
+    for index, row in enumerate(nsight.instructions(env)):
+        ours = counts.get(str(16 * index), {})
         for name, column in BY_INSTRUCTION.items():
-            assert ours.get(name, 0) == number(row.get(column, "0")), (row["Source"], name)
-    for name, value in answers["count_kernel"].items():
-        assert value == pytest.approx(number(whole[name]), rel=0.05, abs=0.01), name
+            assert ours.get(name, 0) == nsight.number(row.get(column, "0")), (row["Source"], name)
+    assert_figures_agree(env)
+
+
+@needs_nsight
+def test_nsight_compute_agrees_on_a_kernel_of_two_microseconds(tmp_path):
+    capture_all(tmp_path, 256)
+    env = variables(tmp_path, "gather")
+    route(tmp_path / "t.clprof.captures/gather", env)
+    assert_figures_agree(env)

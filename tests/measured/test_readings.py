@@ -75,6 +75,15 @@ def test_all_of_an_image_kernels_time_has_a_line(measure):
     assert {line["file"] for line in measure("picture")["lines"].values()} == {"kernel.cl"}
 
 
+def test_the_hit_rate_of_l2_is_that_of_its_lookups(measure):
+    counts = {"lts__t_sectors_lookup_hit.sum": 300.0, "lts__t_sectors_lookup_miss.sum": 100.0}
+    assert measure("transpose", count_kernel=counts)["figures"]["l2_hit_rate"] == 0.75
+    assert (
+        "l2_hit_rate"
+        not in measure("transpose", count_kernel=dict.fromkeys(counts, 0.0))["figures"]
+    )
+
+
 def test_code_without_lines_keeps_its_figures(measure):
     result = measure("transpose", find_lines={})
     [line] = result["lines"].values()

@@ -23,6 +23,11 @@ enum unit { PERCENT, SECTORS, BYTES };
 
 #define OF_PEAK ".avg.pct_of_peak_sustained_elapsed"
 
+/* NVIDIA's own ratio takes the hits and the total from different passes. The first pass has a few
+ * thousand sectors that are not the kernel's, which moves a short kernel's rate by 10 points. */
+#define L2_HITS "lts__t_sectors_lookup_hit.sum"
+#define L2_MISSES "lts__t_sectors_lookup_miss.sum"
+
 static const struct {
     enum kernel_figure figure;
     enum unit unit;
@@ -32,7 +37,6 @@ static const struct {
     {KERNEL_L1_BYTES, SECTORS, {"l1tex__t_sectors.sum"}},
     {KERNEL_L1_HIT_RATE, PERCENT, {"l1tex__t_sector_hit_rate.pct"}},
     {KERNEL_L2_BYTES, SECTORS, {"lts__t_sectors_srcunit_tex.sum"}},
-    {KERNEL_L2_HIT_RATE, PERCENT, {"lts__t_sector_hit_rate.pct"}},
     {KERNEL_DRAM_READ_BYTES, BYTES, {"dram__bytes_read.sum", "dram__bytes_op_read.sum"}},
     {KERNEL_DRAM_WRITE_BYTES, BYTES, {"dram__bytes_write.sum", "dram__bytes_op_write.sum"}},
     {KERNEL_ISSUE_BUSY, PERCENT, {"smsp__issue_active" OF_PEAK}},
@@ -55,6 +59,8 @@ json_t *counters_kernel_names(void) {
     for (size_t i = 0; i < COUNT_OF(kernel_counters); i++)
         json_array_append_new(names, json_pack("[s s*]", kernel_counters[i].spellings[0],
                                                kernel_counters[i].spellings[1]));
+    json_array_append_new(names, json_pack("[s]", L2_HITS));
+    json_array_append_new(names, json_pack("[s]", L2_MISSES));
     return names;
 }
 
@@ -70,4 +76,7 @@ void counters_take(struct inspection *inspection, const json_t *answer) {
                                                                  ? value * SECTOR_BYTES
                                                                  : value;
     }
+    double hits = json_real_at(answer, L2_HITS), misses = json_real_at(answer, L2_MISSES);
+    if (hits >= 0 && misses >= 0 && hits + misses > 0)
+        inspection->figures[KERNEL_L2_HIT_RATE] = hits / (hits + misses);
 }

@@ -1,0 +1,61 @@
+"""Has Nsight Compute measure the replay that clprof measures."""
+
+import csv
+import gzip
+import json
+import os
+import subprocess
+import sys
+
+from support.measured import STAND_IN
+
+L2_HITS, L2_MISSES = "lts__t_sectors_lookup_hit.sum", "lts__t_sectors_lookup_miss.sum"
+
+# From run to run, Nsight Compute's own DRAM traffic differs by this many bytes, and the load of a
+# part of the GPU by this many points. A short kernel's DRAM is loaded only by that traffic.
+NOISE = {"dram__bytes": 128 << 10, "gpu__dram_throughput": 1, "lts__throughput": 0.5}
+
+
+def number(text):
+    return float(text.replace(",", ""))
+
+
+def _profile(env, page, *options):
+    """`env` is that of an earlier measured route."""
+    same_replay = "--target-processes all -s 1 --cache-control none --clock-control none".split()
+    report = env["ANSWERS"] + ".ncu-rep"
+    command = ["ncu", *same_replay, *options, "-f", "-o", report, sys.executable, STAND_IN, "open"]
+    env = os.environ | env | {"CLPROF_CUPTI": os.devnull}
+    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
+    command = ["ncu", "-i", report, "--page", page, "--csv", "--print-units", "base"]
+    text = subprocess.check_output(command, text=True)
+    return list(csv.DictReader(text.splitlines()[text.startswith('"Kernel Name"') :]))
+
+
+def answers(env):
+    """What clprof was told in the measured route."""
+    with gzip.open(env["ANSWERS"]) as file:
+        return json.load(file)
+
+
+def instructions(env):
+    return _profile(env, "source", "-c", "1", "--section", "SourceCounters")
+
+
+def _figures(counters):
+    found = dict(counters)
+    hits, misses = found.pop(L2_HITS), found.pop(L2_MISSES)
+    return found | {"l2_hit_rate": 100 * hits / (hits + misses)}
+
+
+def kernel_figures(env):
+    """Gives each figure's name, clprof's value, and Nsight Compute's in three launches."""
+    ours = answers(env)["count_kernel"]
+    rows = _profile(env, "raw", "-c", "3", "--metrics", ",".join(ours))[1:]
+    theirs = [_figures({name: number(row[name]) for name in ours}) for row in rows]
+    return [(name, value, [one[name] for one in theirs]) for name, value in _figures(ours).items()]
+
+
+def noise_of(name):
+    """At least the 0.01 to which Nsight Compute rounds."""
+    return next((size for start, size in NOISE.items() if name.startswith(start)), 0.01)
