@@ -33,7 +33,7 @@ bool host_has_safe_counter(void) {
 }
 
 int64_t host_call_cost_ps(bool from_counter) {
-    enum { READINGS = 200, RECORD_PS = 15000 };
+    enum { READINGS = 200, RECORD_PS = 30000 };
     int64_t least_ns = INT64_MAX;
     for (int attempt = 0; attempt < 3; attempt++) {
         int64_t start_ns = monotonic_ns();

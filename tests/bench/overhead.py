@@ -61,7 +61,8 @@ class Result:
     seconds: float
     collector_kib: int = 0
     collector_cpu_seconds: float = 0
-    estimate_ns: float = 0  # what the trace says that clprof added to an operation
+    work_ns: float = 0  # of the loop and its warm-up
+    estimate_ns: float = 0  # what the trace says that clprof added to the whole run
 
 
 def watch(pid):
@@ -98,7 +99,9 @@ def run_load(row, prefix=(), env=None, watched=False):
         output = child.stdout.read()
     assert child.returncode == 0, (command, output)
     ns, kib, device = re.search(r"^([\d.]+) (\d+) (.*)$", output, re.MULTILINE).groups()
-    return Result(float(ns), int(kib), device, time.monotonic() - start, *usage)
+    warm_up_ns = sum(map(int, re.findall(r"^warm-up (\d+)$", output, re.MULTILINE)))
+    work_ns = float(ns) * row.count * row.threads + warm_up_ns
+    return Result(float(ns), int(kib), device, time.monotonic() - start, *usage, work_ns)
 
 
 def run_recorded(row, watched=False):
@@ -118,7 +121,7 @@ def run_recorded(row, watched=False):
         untimed = "SELECT count(*) FROM commands WHERE kind = 'kernel' AND timing <> 'ok'"
         assert "--sample" in row.options or scalar(TRACE, untimed) == 0
     overhead_ns = scalar(TRACE, "SELECT value FROM meta WHERE key = 'overhead_ns'")
-    return replace(result, estimate_ns=overhead_ns / operations)
+    return replace(result, estimate_ns=overhead_ns)
 
 
 def variants(row, arguments):
@@ -149,19 +152,26 @@ def compare(name, arguments):
     row = ROWS[name]
     runs = variants(row, arguments)
     device = runs["clprof"]().device  # also fills the driver's cache
-    times, estimates = {variant: [] for variant in runs}, []
+    results = {variant: [] for variant in runs}
     for _ in range(arguments.rounds):
         for variant, run in runs.items():
             result = run()
             assert result.device == device, f"{variant} ran on {result.device}, not on {device}"
-            times[variant].append(result.ns_per_operation)
-        estimates.append(result.estimate_ns)
+            results[variant].append(result)
+
+    def median(variant, figure):
+        return statistics.median(getattr(result, figure) for result in results[variant])
+
     print(f"{name} on {device}: median ns (least to most) and ratio to {row.floor}")
-    for variant, values in times.items():
-        ratio = statistics.median(values) / statistics.median(times[row.floor])
-        print(f"{spread(variant, values)}  {ratio:.2f}x")
-    added_ns = statistics.median(times["clprof"]) - statistics.median(times["plain"])
-    print(f"  clprof added {added_ns:.0f} ns, and estimated {statistics.median(estimates):.0f}")
+    for variant in runs:
+        ratio = median(variant, "ns_per_operation") / median(row.floor, "ns_per_operation")
+        times = [result.ns_per_operation for result in results[variant]]
+        print(f"{spread(variant, times)}  {ratio:.2f}x")
+    print(
+        f"  with the warm-up, clprof added "
+        f"{(median('clprof', 'work_ns') - median('plain', 'work_ns')) / 1e6:.0f} ms, "
+        f"and estimated {median('clprof', 'estimate_ns') / 1e6:.0f}"
+    )
     print(
         f"  trace: {TRACE.stat().st_size / row.count / row.threads:.0f} bytes an operation",
         flush=True,

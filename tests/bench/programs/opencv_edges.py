@@ -6,7 +6,7 @@ import sys
 
 import cv2
 import numpy as np
-from result import timed
+from result import measure
 
 
 def find_edges(frame):
@@ -16,11 +16,11 @@ def find_edges(frame):
     return cv2.resize(cv2.dilate(mask, None), (640, 360)).get()
 
 
-assert cv2.ocl.useOpenCL()
-count = int(sys.argv[1])
-frame = np.random.default_rng(1).integers(0, 256, (720, 1280, 3), dtype=np.uint8)
-for _ in range(5):
-    find_edges(frame)
-with timed(count, cv2.ocl.Device.getDefault().name()):
+def play(count):
     for _ in range(count):
         find_edges(frame)
+
+
+assert cv2.ocl.useOpenCL()
+frame = np.random.default_rng(1).integers(0, 256, (720, 1280, 3), dtype=np.uint8)
+measure(play, 5, int(sys.argv[1]), cv2.ocl.Device.getDefault().name())

@@ -6,7 +6,7 @@ import sys
 
 import openmm
 from openmm import app, unit
-from result import timed
+from result import measure
 
 edge, steps = float(sys.argv[1]), int(sys.argv[2])
 field = app.ForceField("tip3p.xml")
@@ -22,8 +22,11 @@ integrator = openmm.LangevinMiddleIntegrator(300, 1, 0.002)
 platform = openmm.Platform.getPlatformByName("OpenCL")
 context = openmm.Context(system, integrator, platform)
 context.setPositions(model.positions)
-integrator.step(200)
-context.getState(getEnergy=True)
-with timed(steps, platform.getPropertyValue(context, "DeviceName")):
-    integrator.step(steps)
+
+
+def simulate(count):
+    integrator.step(count)
     context.getState(getEnergy=True)
+
+
+measure(simulate, 200, steps, platform.getPropertyValue(context, "DeviceName"))

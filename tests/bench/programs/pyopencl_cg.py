@@ -8,7 +8,7 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array as ca
 import pyopencl.tools
-from result import timed
+from result import measure
 
 SIZE = 1 << 16
 SOURCE = """kernel void stencil(global const float *x, global float *y) {
@@ -33,10 +33,11 @@ def solve(queue):
         yield
 
 
-queue, count = cl.CommandQueue(cl.create_some_context(False)), int(sys.argv[1])
-iterations = solve(queue)
-for _ in range(5):
-    next(iterations)
-with timed(count, queue.device.name):
+def iterate(count):
     for _ in range(count):
         next(iterations)
+
+
+queue = cl.CommandQueue(cl.create_some_context(False))
+iterations = solve(queue)
+measure(iterate, 5, int(sys.argv[1]), queue.device.name)
