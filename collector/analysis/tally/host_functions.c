@@ -57,7 +57,8 @@ static void add_to_owner(struct host_functions *functions, const struct stack_fr
     add_both(&record->idle_ns, time->running.idle_ns, time->sleeping.idle_ns);
     add_both(&record->between_ns, time->running.between_ns, time->sleeping.between_ns);
     amount_add(&record->between_sleeping_ns, time->sleeping.between_ns);
-    add_to_line(functions, function, owner->line, time);
+    if (owner->line > 0)
+        add_to_line(functions, function, owner->line, time);
 }
 
 static void add_stack(struct host_functions *functions, int64_t stack_id,

@@ -39,6 +39,23 @@ void python_stack_capture(struct python_stack *stack, const struct wire_python *
     }
 }
 
+void python_stack_keep_shared(struct python_stack *stack, const struct python_stack *earlier) {
+    const uint64_t nowhere = UINT64_C(1) << 61; /* in no code, as an address or as an offset */
+    size_t first = stack->count;
+    for (size_t other = earlier->count; first > 0 && other-- > 0;) {
+        struct python_frame *frame = &stack->frames[first - 1];
+        if (frame->code != earlier->frames[other].code)
+            break;
+        first--;
+        if (frame->instruction != earlier->frames[other].instruction) {
+            frame->instruction = nowhere;
+            break;
+        }
+    }
+    stack->count -= first;
+    memmove(stack->frames, stack->frames + first, stack->count * sizeof *stack->frames);
+}
+
 /* 0 if the code makes no sense. */
 static uint64_t identify(struct python_reader reader, const struct python_code *code,
                          struct map *codes, struct buffer *out) {

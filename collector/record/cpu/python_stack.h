@@ -15,6 +15,10 @@ struct python_stack {
 void python_stack_capture(struct python_stack *stack, const struct wire_python *thread,
                           struct remote_memory *memory);
 
+/* For a stack that was read too long after its moment. Keeps the outer frames that one from before
+ * that moment has too. The innermost of those loses its line, unless that is also the same. */
+void python_stack_keep_shared(struct python_stack *stack, const struct python_stack *earlier);
+
 /* Reads the frames' code objects, which last. `codes` starts as MAP_OF(uint64_t), and is for one
  * process. A code object that it lacks is described in `out`. */
 void python_stack_resolve(const struct python_stack *stack, const struct wire_python *thread,

@@ -36,6 +36,7 @@ struct sampled_thread {
     struct perf_clock clock;
     struct pacing pacing;
     struct scheduling scheduling;
+    struct python_stack fresh_python; /* of the last tick that was read in time */
 
     struct thread_times times; /* at the last look */
     int64_t looked_ns, fell_asleep_ns;
@@ -158,7 +159,9 @@ static void take_ticks(struct sampled_threads *threads, struct sampled_thread *t
          i++) {
         capture_python(threads, thread);
         if (threads->python.count > 0 && is_python_stale(thread, &tick))
-            threads->python.count = 0;
+            python_stack_keep_shared(&threads->python, &thread->fresh_python);
+        else if (threads->python.count > 0)
+            thread->fresh_python = threads->python;
         if (thread->clock.skips_kernel || tick.follows_loss)
             tick.run_ns -= put_missed_ticks(threads, thread, &tick);
         make_stack(threads, thread);

@@ -50,6 +50,8 @@ static int64_t find_by_locations(const struct python_lines *lines, int64_t offse
 }
 
 int python_line_at(const struct python_lines *lines, int32_t offset) {
+    if (offset == INT32_MIN)
+        return 0;
     int64_t line = offset < 0                   ? lines->first_line
                    : lines->minor_version <= 9  ? find_by_starts(lines, offset)
                    : lines->minor_version == 10 ? find_by_ranges(lines, offset)
