@@ -13,7 +13,7 @@
 struct queue_state;
 struct run;
 
-enum { COST_OF_STAMPS_NS = 450 };
+enum { COST_OF_STAMPS_NS = 150 };
 
 struct costs {
     int64_t stall_ns;             /* waiting for room in a ring */
