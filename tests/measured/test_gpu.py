@@ -81,7 +81,7 @@ def test_nsight_compute_agrees(folder, kernel):
 
 
 @needs_nsight
-def test_nsight_compute_agrees_on_a_kernel_of_two_microseconds(tmp_path):
+def test_nsight_compute_agrees_on_a_brief_kernel(tmp_path):
     capture_all(tmp_path, 256)
     env = variables(tmp_path, "gather")
     route(tmp_path / "t.clprof.captures/gather", env)

@@ -9,9 +9,14 @@ enum { MODULE = 0x1000, SOLVE = 0x2000, SPIN = 0x3000, NAP = 0x4000 };
 static const struct python_stack earlier = {3,
                                             {{SPIN, 1, 0, 0}, {SOLVE, 2, 0, 0}, {MODULE, 3, 0, 0}}};
 
+static const char *view_nothing(void *context, uint64_t address, size_t size) {
+    (void)context, (void)address, (void)size;
+    return NULL;
+}
+
 static int line_of(const struct python_frame *frame, unsigned version) {
     struct python python = {.layout = python_layout_find(version)};
-    int32_t offset = python_frame_offset((struct python_reader){.python = &python}, frame,
+    int32_t offset = python_frame_offset((struct python_reader){&python, view_nothing, NULL}, frame,
                                          &(struct python_code){.address = frame->code});
     return python_line_at(&(struct python_lines){.minor_version = version, .first_line = 7},
                           offset);
