@@ -324,6 +324,7 @@ static void submit(struct writer *writer, row_storer *store, const void *row, si
         store(writer, row, extra, extra_size);
 }
 
+/* The copy is made on this thread, which has more time to spare than the one with SQLite. */
 void writer_add_call(struct writer *writer, const struct call_row *call) {
     int64_t row[CALL_INTEGERS];
     row_encode_call(call, row);

@@ -91,14 +91,14 @@ int64_t writer_add_content(struct writer *writer, struct cell data);
  * must be a string literal, since its address keys the cache of prepared statements. */
 int64_t writer_run(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
 
-#define WRITER_RUN(writer, sql, ...)                                                               \
-    writer_run(writer, sql, (const struct cell[]){__VA_ARGS__},                                    \
-               sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
+#define WRITER_CELLS(...)                                                                          \
+    (const struct cell[]){__VA_ARGS__},                                                            \
+        sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell)
+
+#define WRITER_RUN(writer, sql, ...) writer_run(writer, sql, WRITER_CELLS(__VA_ARGS__))
 
 /* Likewise for a frequent statement with only integers. The other thread may run it, so later calls
  * of writer_run must not depend on it. */
 void writer_post(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
 
-#define WRITER_POST(writer, sql, ...)                                                              \
-    writer_post(writer, sql, (const struct cell[]){__VA_ARGS__},                                   \
-                sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
+#define WRITER_POST(writer, sql, ...) writer_post(writer, sql, WRITER_CELLS(__VA_ARGS__))

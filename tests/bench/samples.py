@@ -7,16 +7,14 @@ interpreter. The build is chosen as for overhead.py.
 """
 
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from support.build import CLPROF, scalar  # noqa: E402
+from support.build import CLPROF, query, scalar  # noqa: E402
 
 GROUPS = {
     "operating system": r"\(kernel|\[(?!vdso)",
@@ -32,13 +30,13 @@ def group_of(path):
 
 def read_ours(trace, tid):
     times = Counter()
-    with closing(sqlite3.connect(trace)) as database:
-        for place, weight_ns in database.execute(
-            "SELECT coalesce(module, file, function), weight_ns FROM cpu_samples "
-            "JOIN cpu_stacks ON sample_id = id WHERE depth = 0 AND tid = ?",
-            (tid,),
-        ):
-            times[group_of(place)] += weight_ns
+    for place, weight_ns in query(
+        trace,
+        "SELECT coalesce(module, file, function), weight_ns FROM cpu_samples "
+        "JOIN cpu_stacks ON sample_id = id WHERE depth = 0 AND tid = ?",
+        tid,
+    ):
+        times[group_of(place)] += weight_ns
     return times
 
 

@@ -10,5 +10,6 @@ struct python_lines {
     size_t size;
 };
 
-/* The line of the instruction so many bytes into the code, or 0 if it has none. */
+/* The line of the instruction so many bytes into the code, or 0 if it has none. An offset of
+ * INT32_MIN is unknown, and has none. */
 int python_line_at(const struct python_lines *lines, int32_t offset);

@@ -183,8 +183,9 @@ static uint64_t digest_build(const struct visit *visit, const struct parsed_call
     uint64_t digest = map_hash(kind, sizeof kind, source_digest);
     digest = add_to_digest(digest, parsed_item(call, ROLE_STRING));
     digest = add_to_digest(digest, parsed_item(call, ROLE_LIST));
-    for (size_t i = 0; i < item_word_count(parsed_item_at(call, INPUT_PROGRAMS)); i++) {
-        uint64_t handle = item_word(parsed_item_at(call, INPUT_PROGRAMS), i, 0);
+    struct item inputs = parsed_item_at(call, INPUT_PROGRAMS);
+    for (size_t i = 0; i < item_word_count(inputs); i++) {
+        uint64_t handle = item_word(inputs, i, 0);
         const struct history *input = map_find(&visit->objects, handle);
         digest = map_hash(input && input->digest ? &input->digest : &handle, sizeof handle, digest);
     }
