@@ -61,9 +61,9 @@ def test_cuda_gives_opencls_output_and_time_and_the_costly_line(folder, kernel):
         assert line["share"] > 0.5 and stall in (None, line["stall"])
 
 
-def assert_figures_agree(env):
+def assert_figures_agree(env, noise_of=lambda name: 0.01):
     for name, ours, theirs in nsight.kernel_figures(env):
-        assert ours == pytest.approx(median(theirs), rel=0.05, abs=nsight.noise_of(name)), name
+        assert ours == pytest.approx(median(theirs), rel=0.05, abs=noise_of(name)), name
 
 
 @needs_nsight
@@ -85,4 +85,4 @@ def test_nsight_compute_agrees_on_a_brief_kernel(tmp_path):
     capture_all(tmp_path, 256)
     env = variables(tmp_path, "gather")
     route(tmp_path / "t.clprof.captures/gather", env)
-    assert_figures_agree(env)
+    assert_figures_agree(env, nsight.noise_of)
