@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,15 +57,20 @@ static void start(void) {
         atexit(tear_down);
 }
 
-/* The first leaves its thread's name in the file `hung`. */
+/* The first leaves its thread's name in the file `hung`. A program may kill itself as soon as that
+   file exists, so it is written under another name first. */
 static bool is_first_to_hang(void) {
-    char name[16] = "";
-    FILE *file = fopen("hung", "wxe");
-    if (!file)
+    static atomic_flag is_taken = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_taken))
         return false;
+    char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
+    FILE *file = fopen("hung.new", "we");
+    if (!file)
+        abort();
     fputs(name, file);
     fclose(file);
+    rename("hung.new", "hung");
     return true;
 }
 
