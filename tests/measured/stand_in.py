@@ -7,36 +7,17 @@ import gzip
 import json
 import os
 import signal
-import socket
-import struct
-import subprocess
 import sys
 from pathlib import Path
+
+from channel import receive, send, start, to_parent
 
 PATH = Path(os.environ["ANSWERS"])
 
 
-def send(stream, message):
-    text = json.dumps(message).encode()
-    stream.write(struct.pack("Q", len(text)) + text)
-    stream.flush()
-
-
-def receive(stream):
-    head = stream.read(8)
-    return json.loads(stream.read(*struct.unpack("Q", head))) if head else None
-
-
-def start_real():
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        process = subprocess.Popen(["sh", "-c", 'exec "$MEASURER" 3<&0 </dev/null'], stdin=theirs)
-        return process, ours.makefile("rwb")
-
-
 def serve(answers):
-    clprof = socket.socket(fileno=3).makefile("rwb")
-    real = start_real()[1] if "MEASURER" in os.environ else None
+    clprof = to_parent()
+    real = start(os.environ["MEASURER"])[1] if "MEASURER" in os.environ else None
     while request := receive(clprof):
         action = request["action"]
         if real:
@@ -49,7 +30,7 @@ def serve(answers):
 
 
 def open_only(answers):
-    process, real = start_real()
+    process, real = start(os.environ["MEASURER"])
     with real:
         send(real, {"action": "open", "plan": answers["plan"], "tolerance": 0.0, "least_runs": 3})
         assert "duration_ns" in receive(real)
