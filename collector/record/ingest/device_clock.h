@@ -18,6 +18,7 @@ struct command_times {
     int64_t ready_ns;                                  /* when its last user event was set, or 0 */
     int64_t in_order_queue_id;                         /* or 0 */
     bool is_sync;                                      /* a marker or a barrier */
+    bool is_timed_by_event;                            /* and the program's, not a marker of ours */
 
     /* NVIDIA stamps a command that is held up by a user event only when it can go on. Cleared if
      * the stamp turns out to be in time. */

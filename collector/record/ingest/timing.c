@@ -1,16 +1,12 @@
 #include "record/ingest/timing.h"
 
 #include "record/ingest/backlog.h"
+#include "record/ingest/batching.h"
 #include "record/ingest/command_buffers.h"
 #include "record/ingest/compiles.h"
 #include "record/ingest/costs.h"
-#include "record/ingest/device_clock.h"
 
 #include <stdlib.h>
-
-/* The more commands are fitted at once, the smoother the clock's map; the fewer, the sooner they
- * show in a live trace. */
-enum { BATCH_COMMANDS = 2048, LARGEST_BATCH = 16 * BATCH_COMMANDS, LONGEST_HOLD_NS = 200000000 };
 
 /* A process's commands on one device. */
 struct device_batch {
@@ -97,19 +93,8 @@ static void infer_from_times(struct process *process, struct pending *command) {
     compiles_take_times(process, command);
 }
 
-/* The commands that one wait saw are best mapped together, or the first could take the room that
- * the others need before the wait's end. Returns how many at the batch's end may have more to come.
- */
-static size_t open_group(const struct device_batch *batch) {
-    size_t count = batch->all_times.count, size = 0;
-    const struct command_row *last = &batch->commands.items[count - 1].row;
-    const struct command_times *times = batch->all_times.items;
-    if (!last->id || last->timed_by == TIMED_BY_KERNEL_CLOCK)
-        return 0;
-    while (size < count && size < BATCH_COMMANDS / 2 &&
-           times[count - 1 - size].seen_ns == times[count - 1].seen_ns)
-        size++;
-    return size;
+static size_t held_back(const struct device_batch *batch) {
+    return batching_held_back(batch->all_times.items, batch->all_times.count);
 }
 
 /* Writes all but the last `kept` commands. */
@@ -152,6 +137,21 @@ static struct device_batch *batch_of(struct timing_state *state, int64_t device_
     return batch;
 }
 
+static void put_last_in_order(struct device_batch *batch) {
+    size_t last = batch->all_times.count - 1;
+    size_t later = batching_overtakers(batch->all_times.items, last + 1);
+    if (later == 0)
+        return;
+    struct command_times times = batch->all_times.items[last];
+    struct pending command = batch->commands.items[last];
+    for (size_t i = last; i > last - later; i--) {
+        batch->all_times.items[i] = batch->all_times.items[i - 1];
+        batch->commands.items[i] = batch->commands.items[i - 1];
+    }
+    batch->all_times.items[last - later] = times;
+    batch->commands.items[last - later] = command;
+}
+
 /* Stamps alone tie the clocks only loosely, so a batch waits for a command that an event timed. */
 static void add_to_batch(struct process *process, const struct pending *pending,
                          const struct record *record, struct timestamps device) {
@@ -159,6 +159,7 @@ static void add_to_batch(struct process *process, const struct pending *pending,
     int64_t seen_ns = host_clock_ns(&process->run->clock, record->start_ticks);
     if (batch->all_times.count == 0)
         batch->first_seen_ns = seen_ns;
+    bool is_stamped = pending->row.timed_by == TIMED_BY_KERNEL_CLOCK;
     *ARRAY_PUSH(batch->commands) = *pending;
     *ARRAY_PUSH(batch->all_times) = (struct command_times){
         .device = device,
@@ -167,11 +168,12 @@ static void add_to_batch(struct process *process, const struct pending *pending,
         .seen_ns = seen_ns,
         .ready_ns = pending->ready_ns,
         .is_sync = pending->row.kind == KIND_SYNC,
+        .is_timed_by_event = pending->row.id && !is_stamped,
         .may_be_stamped_late = process->run->last_number[OBJECT_USER_EVENT] > 0,
         .in_order_queue_id = pending->is_in_order ? pending->row.queue_id : 0};
-    bool is_stamped = pending->row.timed_by == TIMED_BY_KERNEL_CLOCK;
+    put_last_in_order(batch);
     if (batch->all_times.count >= (is_stamped ? LARGEST_BATCH : BATCH_COMMANDS))
-        write_batch(process, batch, open_group(batch));
+        write_batch(process, batch, held_back(batch));
 }
 
 bool timing_take(struct process *process, const struct record *record) {
@@ -221,8 +223,7 @@ void timing_catch_up(struct process *process, int64_t now_ns) {
         if (batch->all_times.count == 0 || batch->first_seen_ns + LONGEST_HOLD_NS > now_ns)
             continue;
         int64_t last_seen_ns = batch->all_times.items[batch->all_times.count - 1].seen_ns;
-        write_batch(process, batch,
-                    last_seen_ns + LONGEST_HOLD_NS > now_ns ? open_group(batch) : 0);
+        write_batch(process, batch, last_seen_ns + LONGEST_HOLD_NS > now_ns ? held_back(batch) : 0);
     }
 }
 
