@@ -172,6 +172,7 @@ class State:
 class Viewer:
     def __init__(self, desktop, *traces, **env):
         self.desktop = desktop
+        self.tooltip = None
         desktop.xdotool("mousemove", 0, 0)
         self.process = subprocess.Popen(
             [PROBE, *filter(None, traces)],
@@ -225,8 +226,11 @@ class Viewer:
     def hover(self, title, time_ns, tooltip):
         """Points at a moment of a track, and waits for that tooltip."""
         x, y = self.until().point(title, time_ns)
+        # One motion only hides the last tooltip, and a busy GTK would merge the next one with it.
         self.move(x - 1, y)
+        self.until(lambda state: self.tooltip not in state.texts)
         self.move(x, y)
+        self.tooltip = tooltip
         self.until(lambda state: tooltip in state.texts)
 
     def click(self, x, y, count=1):
