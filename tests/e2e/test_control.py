@@ -82,6 +82,7 @@ def test_a_wait_that_lasts_through_a_whole_window_keeps_the_device_busy(tmp_path
 
 def test_a_pause_keeps_objects_and_builds_and_nothing_for_each_call(tmp_path):
     with serve(tmp_path, "--paused", driver=fake("reuse")) as server:
+        server.await_collector()
         server.ask("churn 100", "keep")
         before = server.spool_bytes
         server.ask("churn 20000", *["launch unwanted 1"] * 3)
@@ -176,6 +177,7 @@ def test_a_duration_counts_from_the_first_start_and_finishes_the_trace(tmp_path)
 def test_only_the_threads_in_matching_ranges_are_recorded(tmp_path):
     with serve(tmp_path, "--range", "solve*", driver=fake("reuse")) as server:
         server.ask("launch unwanted 5", "ranges 50")
+        server.await_collector(is_paused=False)
         before = server.spool_bytes
         server.ask("churn 20000")
         assert server.spool_bytes - before < 100_000

@@ -110,8 +110,7 @@ while line:
 
 def test_a_pyopencl_server_is_recorded_in_windows(tmp_path):
     with serve(tmp_path, "--paused", command=[sys.executable, "-c", SERVER], driver=REAL) as server:
-        # Calls that the collector finds beside a build are all kept. This makes it look now.
-        server.control("stop")
+        server.await_collector()
         for count in 3, 4:
             server.ask("300")
             server.control("start")

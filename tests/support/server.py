@@ -34,6 +34,10 @@ class Server:
     def control(self, verb, status=0):
         return clprof("control", verb, cwd=self.run.cwd, status=status)
 
+    def await_collector(self, is_paused=True):
+        """A late collector keeps more of a pause. A request that changes nothing makes it look."""
+        self.control("stop" if is_paused else "start")
+
     def end(self, status=7):
         self.run.process.stdin.close()
         return self.run.wait(status)
