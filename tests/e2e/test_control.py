@@ -101,7 +101,7 @@ def test_a_pause_keeps_objects_and_builds_and_nothing_for_each_call(tmp_path):
 
 def test_a_pause_keeps_each_distinct_build_and_not_its_repeats(tmp_path):
     with serve(tmp_path, "--paused", driver=fake("reuse")) as server:
-        server.ask("stop", "stop")  # what came with the start of the process is in the spool
+        server.await_collector()
         server.ask("rebuild 1000", "link", "rebuild 10", "start", "begin wanted 1", "stop")
         assert server.spool_bytes < 100_000
         run = server.end()
@@ -122,7 +122,7 @@ def test_a_pause_keeps_each_distinct_build_and_not_its_repeats(tmp_path):
 def test_a_build_in_a_pause_is_safe_from_a_kill(tmp_path):
     with serve(tmp_path, "--paused") as server:
         run = server.run
-        server.ask("stop", "stop")  # clprof has emptied the rings between its two answers
+        server.await_collector()
         run.process.kill()
         run.wait(-signal.SIGKILL)
         clprof("recover", run.trace)
