@@ -165,6 +165,18 @@ def test_a_mistake_gets_its_advice_alone_and_its_twin_gets_none(tmp_path, rule):
     assert advise(tmp_path, program, device_for(rule), fixed=True) == []
 
 
+def test_clprofs_own_cost_does_not_hide_advice(tmp_path):
+    def program(p, _):
+        for _ in range(2000):
+            p.launch(US, line=11)
+            p.trace.add("stall", thread_id=1, start_ns=p.now_ns, duration_ns=20 * US)
+            p.work(20 * US)
+
+    cost_ns = 2000 * 20 * US
+    rows = advise(tmp_path, program, overhead_ns=cost_ns, stall_ns=cost_ns)
+    assert rules_of(rows) == ["tiny-launches"]
+
+
 def test_the_manual_has_every_rule():
     listed = re.findall(
         r'"([a-z-]+)"', (SOURCE / "collector/analysis/advice/rules.def").read_text()

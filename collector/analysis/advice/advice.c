@@ -170,14 +170,23 @@ static void keep_first(struct advice *advice, size_t count) {
     }
 }
 
+/* The cost is an estimate, so a tenth of the time is left in any case. */
+static int64_t less_our_cost(const struct advisor *advisor, int64_t time_ns) {
+    return amount_max(time_ns - advisor->statistics->path.part_ns[PATH_PROFILER], time_ns / 10);
+}
+
 static void set_least_stake(struct advisor *advisor) {
     const struct time_budget *budget = &advisor->statistics->budget;
     const struct pattern_statistics *working = advisor_next_pattern(advisor, PATTERN_WORKING, NULL);
-    int64_t run_ns = budget->wall_ns - amount_max(budget->any_building_ns, 0);
+    int64_t run_ns =
+        less_our_cost(advisor, budget->wall_ns - amount_max(budget->any_building_ns, 0));
+    int64_t device_ns =
+        working ? less_our_cost(advisor, amount_max(working->device_ns, 0)) : run_ns;
     advisor->working_ns = working ? amount_max(working->time_ns, 0) : 0;
+    advisor->own_working_ns = less_our_cost(advisor, advisor->working_ns);
     advisor->least_stake_ns =
         amount_max(amount_max(LEAST_STAKE_NS, run_ns / 100 * LEAST_RUN_PERCENT),
-                   (working ? working->device_ns : run_ns) / 100 * LEAST_WORKING_PERCENT);
+                   device_ns / 100 * LEAST_WORKING_PERCENT);
 }
 
 static void run_rule(struct advisor *advisor, size_t rule, struct analysis *analysis) {

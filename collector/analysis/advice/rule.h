@@ -15,6 +15,7 @@ struct advisor {
     struct advice *advice;
     const char *rule;       /* the one that is running */
     int64_t working_ns;     /* from the first command to the last; 0 if none was timed */
+    int64_t own_working_ns; /* the same, less clprof's cost */
     int64_t least_stake_ns; /* worth a finding */
     /* A rule that cannot read the trace sets both. */
     bool has_failed;

@@ -24,7 +24,7 @@ void rule_tiny_launches(struct advisor *advisor) {
     double share = (double)launches.count / (double)amount_max(launches.all_count, 1);
     int64_t stake_ns = amount_round((double)cost_ns * share) + part_ns[PATH_TINY_KERNELS];
     if (launches.count < LEAST_LAUNCHES || share * 100 < LEAST_SHORT_PERCENT ||
-        stake_ns < advisor->working_ns / 100 * LEAST_PATH_PERCENT)
+        stake_ns < advisor->own_working_ns / 100 * LEAST_PATH_PERCENT)
         return;
     struct finding *finding = advisor_add(advisor, stake_ns, "Join small kernels");
     if (!finding)
