@@ -1,19 +1,20 @@
-/* The counters do not all fit the hardware at once, so the kernel runs once for each pass. A short
- * kernel is counted in several rounds, and each figure is their median. */
+/* The counters do not all fit the hardware at once, so the kernel runs once for each pass. The
+ * first launch after counting starts is up to 1.5 us slower than later ones. So a short kernel is
+ * counted in several launches in a row, and each figure is their median. */
 #include "measurer/instruments.h"
 
 #include "replay/median.h"
 
 #include <stdlib.h>
 
-enum { MOST_COUNTERS = 64, MOST_PASSES = 100, MOST_ROUNDS = 3, SHORT_NS = 5000000 };
+enum { MOST_COUNTERS = 64, MOST_PASSES = 100, MOST_LAUNCHES = 5, SHORT_NS = 5000000 };
 
 struct counting {
     struct cuda_run *run;
     void *availability, *planner, *config, *session, *image;
-    size_t config_size, image_size, count;
+    size_t config_size, image_size, count, launches;
     const char *names[MOST_COUNTERS], *keys[MOST_COUNTERS];
-    double values[MOST_COUNTERS][MOST_ROUNDS];
+    double values[MOST_COUNTERS][MOST_LAUNCHES];
 };
 
 static bool open_planner(struct counting *counting, struct error *error) {
@@ -90,8 +91,8 @@ static bool open_session(struct counting *counting, struct error *error) {
                                           .session = counting->session,
                                           .names = counting->names,
                                           .count = counting->count,
-                                          .most_ranges = 1,
-                                          .most_nodes = 1};
+                                          .most_ranges = counting->launches,
+                                          .most_nodes = counting->launches};
     if (!cupti_check(cupti_kernel.range_image_size(&size), "size its buffer", error))
         return false;
     counting->image = alloc_zeroed(counting->image_size = size.size, 1);
@@ -112,6 +113,14 @@ static int choose_replay(const struct cuda_run *run) {
                                                                      : CUPTI_REPLAY_BY_CALLER;
 }
 
+static bool launch_all(struct counting *counting, struct error *error) {
+    for (size_t i = 0; i < counting->launches; i++)
+        if ((i > 0 && !cuda_run_restore(counting->run, error)) ||
+            !cuda_run_launch(counting->run, error))
+            return false;
+    return true;
+}
+
 static bool run_passes(struct counting *counting, struct error *error) {
     struct cupti_session start = {CUPTI_HEAD(session, session), counting->session};
     struct cupti_range_stop stop = {CUPTI_HEAD(range_stop, is_done), counting->session, 0, 1, 0};
@@ -124,7 +133,7 @@ static bool run_passes(struct counting *counting, struct error *error) {
                                               .image = counting->image,
                                               .range = CUPTI_RANGE_OF_KERNEL,
                                               .replay = choose_replay(counting->run),
-                                              .most_ranges = 1,
+                                              .most_ranges = counting->launches,
                                               .levels = 1,
                                               .least_level = 1,
                                               .level = 1};
@@ -138,53 +147,53 @@ static bool run_passes(struct counting *counting, struct error *error) {
             return error_set(error, "CUPTI asked for more than %d passes", MOST_PASSES);
         if (!cuda_run_restore(counting->run, error) ||
             !cupti_check(cupti_kernel.range_start(&start), "start counting", error) ||
-            !cuda_run_launch(counting->run, error) ||
+            !launch_all(counting, error) ||
             !cupti_check(cupti_kernel.range_stop(&stop), "stop counting", error))
             return false;
     }
     return cupti_check(cupti_kernel.range_decode(&decode), "decode the counts", error);
 }
 
-static bool evaluate(struct counting *counting, size_t round, struct error *error) {
+static bool evaluate(struct counting *counting, size_t launch, struct error *error) {
     double values[MOST_COUNTERS];
     struct cupti_evaluate evaluation = {.head = CUPTI_HEAD(evaluate, values),
                                         .planner = counting->planner,
                                         .image = counting->image,
                                         .size = counting->image_size,
+                                        .index = launch,
                                         .names = counting->names,
                                         .count = counting->count,
                                         .values = values};
     if (!cupti_check(cupti.evaluate(&evaluation), "read the counts", error))
         return false;
     for (size_t i = 0; i < counting->count; i++)
-        counting->values[i][round] = values[i];
+        counting->values[i][launch] = values[i];
     return true;
 }
 
-static bool count_round(struct counting *counting, size_t round, struct error *error) {
-    bool ok = open_session(counting, error) && run_passes(counting, error) &&
-              evaluate(counting, round, error);
+static bool count_launches(struct counting *counting, struct error *error) {
+    bool ok = open_session(counting, error) && run_passes(counting, error);
+    for (size_t i = 0; ok && i < counting->launches; i++)
+        ok = evaluate(counting, i, error);
     if (counting->session)
         cupti_kernel.range_disable(
             &(struct cupti_session){CUPTI_HEAD(session, session), counting->session});
     free(counting->image);
-    counting->session = counting->image = NULL;
     return ok;
 }
 
 json_t *count_kernel(struct cuda_run *run, const json_t *request, struct error *error) {
-    struct counting counting = {.run = run};
+    struct counting counting = {.run = run,
+                                .launches = run->duration_ns < SHORT_NS ? MOST_LAUNCHES : 1};
     const json_t *wanted = json_object_get(request, "names");
-    size_t rounds = run->duration_ns < SHORT_NS ? MOST_ROUNDS : 1;
     bool ok = instruments_start(run, error) && choose(&counting, wanted, error) &&
               (plan(&counting, error) ||
-               (keep_known(&counting, wanted, error) && plan(&counting, error)));
-    for (size_t round = 0; ok && round < rounds; round++)
-        ok = count_round(&counting, round, error);
+               (keep_known(&counting, wanted, error) && plan(&counting, error))) &&
+              count_launches(&counting, error);
     json_t *answer = ok ? json_object() : NULL;
     for (size_t i = 0; ok && i < counting.count; i++)
         json_object_set_new(answer, counting.keys[i],
-                            json_from_real(median_of(counting.values[i], rounds)));
+                            json_from_real(median_of(counting.values[i], counting.launches)));
     free(counting.availability);
     free(counting.config);
     return answer;
