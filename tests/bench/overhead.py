@@ -151,7 +151,8 @@ def spread(name, values):
 def compare(name, arguments):
     row = ROWS[name]
     runs = variants(row, arguments)
-    device = runs["clprof"]().device  # also fills the driver's cache
+    for _ in range(2):  # one run may end before the driver's cache has every stamped kernel
+        device = runs["clprof"]().device
     results = {variant: [] for variant in runs}
     for _ in range(arguments.rounds):
         for variant, run in runs.items():

@@ -145,6 +145,8 @@ static cl_int fake_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dime
     bool is_timer = strcmp(kernel->data, REWRITE_TIMER_NAME) == 0;
     bool is_stamped = is_copy(kernel->owner) && !is_timer;
     REQUIRE(!(is_stamped && has_fault("no_launch")), CL_OUT_OF_RESOURCES);
+    for (int64_t until_ns = fake_now_ns() + settings.launch_ns; fake_now_ns() < until_ns;)
+        continue;
     cl_event own;
     cl_int status = common.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
                                                   wait_count, waits, &own);

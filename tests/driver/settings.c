@@ -37,6 +37,7 @@ static const struct request {
     {"rest_ns", .number = &settings.rest_ns},     /* a queue stands still before each command */
     {"step_ns", .number = &settings.step_ns},     /* ... the clock has jumped by this */
     {"slow_start_ns", .number = &settings.slow_start_ns}, /* before the first enqueue's stamp */
+    {"launch_ns", .number = &settings.launch_ns},         /* the least that nvidia's call takes */
     {"no_profiling", .number = &settings.no_profiling},   /* refuses queues that ask for it */
     {"fail_every", .number = &settings.fail_every},       /* every Nth command ends in an error */
     {"refuse_every", .number = &settings.refuse_every},   /* every Nth enqueue is refused */

@@ -14,6 +14,10 @@ static const struct {
     [DRIVER_AMD_GPU] = {100, 0}, [DRIVER_INTEL_GPU] = {100, 0}, [DRIVER_RUSTICL] = {100, 0},
 };
 
+/* The prices hold on a host where NVIDIA's driver enqueues a launch within USUAL_LAUNCH_NS. A call
+ * of over LONGEST_LAUNCH_NS has waited, as for room in the queue. */
+enum { STAMPS_NS = 150, USUAL_LAUNCH_NS = 4500, LONGEST_LAUNCH_NS = 16000 };
+
 int32_t cost_of_event_ns(const struct queue_state *queue, bool has_event) {
     if (!queue || !queue->device || (has_event && queue->has_profiling))
         return 0;
@@ -32,6 +36,19 @@ void costs_count_command(struct costs *costs, int64_t enqueue_ns) {
         costs->first_enqueue_ns = enqueue_ns;
     if (enqueue_ns > costs->last_end_ns)
         costs->last_end_ns = enqueue_ns;
+}
+
+void costs_count_stamps(struct costs *costs, int64_t call_ns) {
+    costs->stamps_ns += STAMPS_NS;
+    if (call_ns >= 0 && call_ns <= LONGEST_LAUNCH_NS) {
+        costs->plain_launch_ns += call_ns;
+        costs->plain_launch_count++;
+    }
+}
+
+double costs_host_slowness(const struct costs *costs) {
+    double usual_ns = (double)costs->plain_launch_count * USUAL_LAUNCH_NS;
+    return usual_ns > 0 ? fmax(1, (double)costs->plain_launch_ns / usual_ns) : 1;
 }
 
 bool costs_is_held_up(const struct queue_state *queue) {
@@ -100,8 +117,9 @@ void costs_end(struct run *run) {
     const struct costs *costs = &run->costs;
     double calls_ns =
         (double)run->call_count * (double)(run->start.call_cost_ps & 0xffffffff) / 1000;
-    int64_t total_ns = (int64_t)calls_ns + costs->guest_ns + costs->events_ns + costs->flag_ns +
-                       costs->stamps_ns + costs->stall_ns;
+    double priced_ns = calls_ns + (double)costs->events_ns + (double)costs->stamps_ns;
+    int64_t total_ns = (int64_t)(priced_ns * costs_host_slowness(costs)) + costs->guest_ns +
+                       costs->flag_ns + costs->stall_ns;
     writer_set_integer(run->writer, "stall_ns", costs->stall_ns);
     writer_set_integer(run->writer, "overhead_ns", total_ns);
 

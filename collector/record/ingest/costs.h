@@ -13,14 +13,13 @@
 struct queue_state;
 struct run;
 
-enum { COST_OF_STAMPS_NS = 150 };
-
 struct costs {
     int64_t stall_ns;             /* waiting for room in a ring */
     int64_t guest_ns, startup_ns; /* measured; the latter is the part before the first command */
     int64_t events_ns, flag_ns, stamps_ns;
-    int64_t first_enqueue_ns, last_end_ns; /* of the commands; 0 if there are none */
-    int64_t paused_ns;                     /* between those two */
+    int64_t plain_launch_ns, plain_launch_count; /* calls that show how fast the host is */
+    int64_t first_enqueue_ns, last_end_ns;       /* of the commands; 0 if there are none */
+    int64_t paused_ns;                           /* between those two */
     bool has_captures;
     ARRAY(int64_t) calls_by_thread;
     struct map queue_ends; /* of the queues that are held up */
@@ -33,6 +32,13 @@ void costs_count_calls(struct costs *costs, int64_t thread_id, int64_t count);
 
 /* Call for each command as it is enqueued, timed or not. */
 void costs_count_command(struct costs *costs, int64_t enqueue_ns);
+
+/* Call for each launch that timed itself. `call_ns` is how long the driver took to enqueue it. */
+void costs_count_stamps(struct costs *costs, int64_t call_ns);
+
+/* The factor for the prices, at least 1. What slows the driver's launches, such as a busy host or
+ * cold caches, slows the priced work as much. */
+double costs_host_slowness(const struct costs *costs);
 
 /* With the profiling that clprof turns on, rusticl waits for each command before it starts the
  * next. So on such a queue, the gap before a command that was ready counts as clprof's cost. */

@@ -185,7 +185,8 @@ bool timing_take(struct process *process, const struct record *record) {
     bool is_stamped = record_type(record->header) == RECORD_STAMPS;
     if (is_stamped) {
         pending->row.timed_by = TIMED_BY_KERNEL_CLOCK;
-        process->run->costs.stamps_ns += COST_OF_STAMPS_NS;
+        costs_count_stamps(&process->run->costs,
+                           pending->enqueue_end_ns - pending->enqueue_start_ns);
     } else {
         process->run->costs.events_ns += pending->event_cost_ns;
     }
