@@ -165,16 +165,28 @@ def test_a_mistake_gets_its_advice_alone_and_its_twin_gets_none(tmp_path, rule):
     assert advise(tmp_path, program, device_for(rule), fixed=True) == []
 
 
-def test_clprofs_own_cost_does_not_hide_advice(tmp_path):
+@pytest.mark.parametrize("own_ns", [20 * US, 45 * US])
+def test_clprofs_own_cost_does_not_hide_advice(tmp_path, own_ns):
     def program(p, _):
         for _ in range(2000):
             p.launch(US, line=11)
-            p.trace.add("stall", thread_id=1, start_ns=p.now_ns, duration_ns=20 * US)
-            p.work(20 * US)
+            p.trace.add("stall", thread_id=1, start_ns=p.now_ns, duration_ns=own_ns)
+            p.work(own_ns)
 
-    cost_ns = 2000 * 20 * US
+    cost_ns = 2000 * own_ns
     rows = advise(tmp_path, program, overhead_ns=cost_ns, stall_ns=cost_ns)
     assert rules_of(rows) == ["tiny-launches"]
+
+
+def test_clprofs_cost_before_the_first_command_adds_no_advice(tmp_path):
+    def program(p, _):
+        p.call("clGetPlatformIDs", US)
+        p.work(300 * MS)
+        small_transfers(p, fixed=False)
+        for i in range(3):
+            p.launch((50 + 30 * i) * MS, f"k{i}")
+
+    assert advise(tmp_path, program, overhead_ns=250 * MS, startup_overhead_ns=250 * MS) == []
 
 
 def test_the_manual_has_every_rule():

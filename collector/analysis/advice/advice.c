@@ -171,19 +171,28 @@ static void keep_first(struct advice *advice, size_t count) {
 }
 
 /* The cost is an estimate, so a tenth of the time is left in any case. */
-static int64_t less_our_cost(const struct advisor *advisor, int64_t time_ns) {
-    return amount_max(time_ns - advisor->statistics->path.part_ns[PATH_PROFILER], time_ns / 10);
+static int64_t less_cost(int64_t time_ns, int64_t cost_ns) {
+    return time_ns > 0 ? amount_max(time_ns - cost_ns, time_ns / 10) : 0;
+}
+
+/* The path of a whole run also has what clprof cost before the first command. */
+static int64_t cost_while_working_ns(const struct analysis *analysis) {
+    const struct path_statistics *path = &analysis->statistics.path;
+    int64_t startup_ns = analysis->scope.is_whole_run
+                             ? amount_max(analysis->catalog->run.startup_overhead_ns, 0)
+                             : 0;
+    return amount_max(path->part_ns[PATH_PROFILER] - startup_ns, path->overhead_ns);
 }
 
 static void set_least_stake(struct advisor *advisor) {
     const struct time_budget *budget = &advisor->statistics->budget;
     const struct pattern_statistics *working = advisor_next_pattern(advisor, PATTERN_WORKING, NULL);
-    int64_t run_ns =
-        less_our_cost(advisor, budget->wall_ns - amount_max(budget->any_building_ns, 0));
-    int64_t device_ns =
-        working ? less_our_cost(advisor, amount_max(working->device_ns, 0)) : run_ns;
+    int64_t run_ns = less_cost(budget->wall_ns - amount_max(budget->any_building_ns, 0),
+                               advisor->statistics->path.part_ns[PATH_PROFILER]);
+    int64_t cost_ns = cost_while_working_ns(advisor->analysis);
+    int64_t device_ns = working ? less_cost(working->device_ns, cost_ns) : run_ns;
     advisor->working_ns = working ? amount_max(working->time_ns, 0) : 0;
-    advisor->own_working_ns = less_our_cost(advisor, advisor->working_ns);
+    advisor->own_working_ns = less_cost(advisor->working_ns, cost_ns);
     advisor->least_stake_ns =
         amount_max(amount_max(LEAST_STAKE_NS, run_ns / 100 * LEAST_RUN_PERCENT),
                    device_ns / 100 * LEAST_WORKING_PERCENT);
