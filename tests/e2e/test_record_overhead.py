@@ -38,9 +38,9 @@ def test_events_that_must_stay_get_other_advice(tmp_path):
 
 def test_prices_are_higher_on_a_host_that_launches_slowly(tmp_path):
     """The prices are for launches of 4.5 us. Each write needs an event."""
-    steps = "open size=64 warm_up repeat=2000 [ launch write write write write finish ]"
+    steps = "open size=64 warm_up repeat=5000 [ launch=2 write write write write finish ]"
     run = record(tmp_path, steps, fake("nvidia launch_ns=8000"))
-    assert run.meta["overhead_ns"] > 2000 * 4 * EVENT_NS * 8 / 4.5
+    assert run.meta["overhead_ns"] > 5000 * 4 * EVENT_NS * 8 / 4.5
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,9 @@ static const struct {
 };
 
 /* The prices hold on a host where NVIDIA's driver enqueues a launch within USUAL_LAUNCH_NS. A call
- * of over LONGEST_LAUNCH_NS has waited, as for room in the queue. */
-enum { STAMPS_NS = 150, USUAL_LAUNCH_NS = 4500, LONGEST_LAUNCH_NS = 16000 };
+ * of over LONGEST_LAUNCH_NS has done more, such as wait for room in the queue. A process's first
+ * launches are slow on any host. */
+enum { STAMPS_NS = 150, USUAL_LAUNCH_NS = 4500, LONGEST_LAUNCH_NS = 16000, LEAST_LAUNCHES = 5000 };
 
 int32_t cost_of_event_ns(const struct queue_state *queue, bool has_event) {
     if (!queue || !queue->device || (has_event && queue->has_profiling))
@@ -43,12 +44,16 @@ void costs_count_stamps(struct costs *costs, int64_t call_ns) {
     if (call_ns >= 0 && call_ns <= LONGEST_LAUNCH_NS) {
         costs->plain_launch_ns += call_ns;
         costs->plain_launch_count++;
+    } else {
+        costs->long_launch_count++;
     }
 }
 
 double costs_host_slowness(const struct costs *costs) {
-    double usual_ns = (double)costs->plain_launch_count * USUAL_LAUNCH_NS;
-    return usual_ns > 0 ? fmax(1, (double)costs->plain_launch_ns / usual_ns) : 1;
+    int64_t count = costs->plain_launch_count;
+    if (count < LEAST_LAUNCHES || count < costs->long_launch_count)
+        return 1;
+    return fmax(1, (double)costs->plain_launch_ns / (double)count / USUAL_LAUNCH_NS);
 }
 
 bool costs_is_held_up(const struct queue_state *queue) {

@@ -18,6 +18,7 @@ struct costs {
     int64_t guest_ns, startup_ns; /* measured; the latter is the part before the first command */
     int64_t events_ns, flag_ns, stamps_ns;
     int64_t plain_launch_ns, plain_launch_count; /* calls that show how fast the host is */
+    int64_t long_launch_count;                   /* those that did more than launch */
     int64_t first_enqueue_ns, last_end_ns;       /* of the commands; 0 if there are none */
     int64_t paused_ns;                           /* between those two */
     bool has_captures;
