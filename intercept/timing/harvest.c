@@ -50,11 +50,13 @@ struct loan {
     struct pending_command *command;
     uint64_t seen_ticks;
     bool is_inferred, is_recorded;
+    struct copy *counted; /* wants `duration_ns`, from only one of the threads that read it */
+    uint64_t duration_ns;
 };
 
 /* Returns false if the command turns out not to be over. `now_ticks` is any moment after its
  * enqueue was recorded. */
-static bool record_times(const struct loan *loan, uint64_t now_ticks) {
+static bool record_times(struct loan *loan, uint64_t now_ticks) {
     const struct pending_command *command = loan->command;
     if (command->held.key < COMMAND_FIRST_KEY)
         return true;
@@ -79,8 +81,8 @@ static bool record_times(const struct loan *loan, uint64_t now_ticks) {
         if (complete_ns > times.end_ns)
             times.end_ns = complete_ns;
     }
-    if (command->held.counted && times.end_ns != 0)
-        copy_count_launch(command->held.counted, times.end_ns - times.start_ns);
+    loan->counted = times.end_ns != 0 ? command->held.counted : NULL;
+    loan->duration_ns = times.end_ns - times.start_ns;
     ring_write(RECORD_TIMES, status, seen_ticks, now_ticks, &times, sizeof times);
     return true;
 }
@@ -122,7 +124,9 @@ static size_t borrow_batch(struct queue *queue, uint64_t mark, struct loan *loan
     struct pending_command *commands[BATCH_COMMANDS];
     size_t count = pending_borrow_over(queue, mark, commands, BATCH_COMMANDS);
     for (size_t i = 0; i < count; i++)
-        loans[i] = (struct loan){commands[i], commands[i]->seen_ticks, commands[i]->is_inferred, 0};
+        loans[i] = (struct loan){.command = commands[i],
+                                 .seen_ticks = commands[i]->seen_ticks,
+                                 .is_inferred = commands[i]->is_inferred};
     return count;
 }
 
@@ -144,7 +148,10 @@ static size_t collect_and_unlock(struct queue *queue, size_t most) {
         size_t release_count = count;
         pending_lock();
         for (size_t i = 0; i < count; i++) {
-            (loans[i].is_recorded ? pending_remove : pending_unmark)(loans[i].command);
+            if (!loans[i].is_recorded)
+                pending_unmark(loans[i].command);
+            else if (pending_remove(loans[i].command) && loans[i].counted)
+                copy_count_launch(loans[i].counted, loans[i].duration_ns);
             releases[i] = give_back(loans[i].command);
         }
         done += count;

@@ -300,12 +300,13 @@ void pending_borrow(struct pending_command *command) {
     command->borrowers++;
 }
 
-void pending_remove(struct pending_command *command) {
+bool pending_remove(struct pending_command *command) {
     if (command->state == PENDING_REMOVED)
-        return;
+        return false;
     list_remove(command);
     command->state = PENDING_REMOVED;
     count(command, (size_t)-1);
+    return true;
 }
 
 cl_event pending_give_back(struct pending_command *command) {

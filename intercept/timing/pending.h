@@ -104,9 +104,10 @@ size_t pending_borrow_over(struct queue *queue, uint64_t mark, struct pending_co
                            size_t room);
 
 /* A borrowed command keeps its memory and its event, also once it has been removed. Giving it back
- * returns the event if that must now be released, and otherwise NULL. */
+ * returns the event if that must now be released, and otherwise NULL. Removing returns
+ * false if another borrower has done it. */
 void pending_borrow(struct pending_command *command);
-void pending_remove(struct pending_command *command);
+bool pending_remove(struct pending_command *command);
 cl_event pending_give_back(struct pending_command *command);
 
 /* These are for the helper thread alone. */

@@ -265,6 +265,9 @@ static cl_ulong stamp(struct object *event, cl_uint which) {
 ENTRY(cl_int, clGetEventProfilingInfo, cl_event event, QUERY) {
     ENTER();
     counters.time_queries++;
+    if (settings.slow_helper_ns && !fake_is_programs_thread())
+        for (int64_t until_ns = fake_now_ns() + settings.slow_helper_ns; fake_now_ns() < until_ns;)
+            fake_pause(until_ns);
     REQUIRE(object_is(event, EVENT), CL_INVALID_EVENT);
     before_query(event);
     bool is_profiled =

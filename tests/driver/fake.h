@@ -71,7 +71,7 @@ extern struct settings {
     int64_t late_destructor;
     int64_t epoch_ns, drift_ppm, step_at, step_ns, rest_ns, slow_start_ns, launch_ns;
     int64_t no_profiling, fail_every, refuse_every, early_return, teardown, hang_once, lazy_tag;
-    int64_t suggests;
+    int64_t suggests, slow_helper_ns;
     const char *nvidia, *rusticl, *stamps, *unprofiled, *hang, *crash;
 } settings;
 

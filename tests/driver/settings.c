@@ -36,11 +36,12 @@ static const struct request {
     {"step_at", .number = &settings.step_at},     /* from this enqueue on, ... */
     {"rest_ns", .number = &settings.rest_ns},     /* a queue stands still before each command */
     {"step_ns", .number = &settings.step_ns},     /* ... the clock has jumped by this */
-    {"slow_start_ns", .number = &settings.slow_start_ns}, /* before the first enqueue's stamp */
-    {"launch_ns", .number = &settings.launch_ns},         /* the least that nvidia's call takes */
-    {"no_profiling", .number = &settings.no_profiling},   /* refuses queues that ask for it */
-    {"fail_every", .number = &settings.fail_every},       /* every Nth command ends in an error */
-    {"refuse_every", .number = &settings.refuse_every},   /* every Nth enqueue is refused */
+    {"slow_start_ns", .number = &settings.slow_start_ns},   /* before the first enqueue's stamp */
+    {"launch_ns", .number = &settings.launch_ns},           /* the least that nvidia's call takes */
+    {"slow_helper_ns", .number = &settings.slow_helper_ns}, /* for each time that clprof polls */
+    {"no_profiling", .number = &settings.no_profiling},     /* refuses queues that ask for it */
+    {"fail_every", .number = &settings.fail_every},         /* every Nth command ends in an error */
+    {"refuse_every", .number = &settings.refuse_every},     /* every Nth enqueue is refused */
     {"early_return", .number = &settings.early_return}, /* blocking writes return when submitted */
     {"teardown", .number = &settings.teardown},         /* other threads' calls in exit() abort */
     {"lazy_tag", .number = &settings.lazy_tag},         /* as Intel's GPUs: see before_query */

@@ -112,6 +112,14 @@ def test_long_or_rare_launches_get_no_copy(tmp_path):
     assert (stamped(run), run.counters["binary_programs"], reasons(run)) == (0, 0, [])
 
 
+def test_a_launch_that_two_threads_read_counts_once_towards_a_copy(tmp_path):
+    """The wait comes while clprof's helper reads a launch's times. A copy takes 64 launches."""
+    steps = "open size=64 launch=63 sleep=120 finish sleep=100 launch finish sleep=50 counters"
+    run = record(tmp_path, steps, fake("nvidia slow_helper_ns=1000000"))
+    assert methods(run) == {"event": 64}
+    assert run.counters["binary_programs"] == 0
+
+
 def test_registers_are_found_once_where_the_drivers_cache_hides_them(tmp_path):
     driver = fake("nvidia=cached") | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     runs = [record(tmp_path, f"{OPEN} launch finish counters", driver) for _ in range(2)]
