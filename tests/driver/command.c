@@ -93,6 +93,11 @@ static void before_query(const struct object *event) {
     }
 }
 
+static void linger(int64_t duration_ns) {
+    for (int64_t until_ns = fake_now_ns() + duration_ns; fake_now_ns() < until_ns;)
+        fake_pause(until_ns);
+}
+
 static bool is_nth(int64_t period) {
     return period && counters.enqueues % period == 0;
 }
@@ -106,8 +111,7 @@ cl_int command_enqueue(cl_command_queue queue, struct command command, WAIT_LIST
     REQUIRE(!is_nth(settings.refuse_every) && held_count < MAX_HELD, CL_OUT_OF_RESOURCES);
 
     if (counters.enqueues == 1 && settings.slow_start_ns)
-        for (int64_t until_ns = fake_now_ns() + settings.slow_start_ns; fake_now_ns() < until_ns;)
-            fake_pause(until_ns);
+        linger(settings.slow_start_ns);
 
     struct object *own = object_new(EVENT, queue);
     own->used = object_retain(command.memory);
@@ -266,8 +270,7 @@ ENTRY(cl_int, clGetEventProfilingInfo, cl_event event, QUERY) {
     ENTER();
     counters.time_queries++;
     if (settings.slow_helper_ns && !fake_is_programs_thread())
-        for (int64_t until_ns = fake_now_ns() + settings.slow_helper_ns; fake_now_ns() < until_ns;)
-            fake_pause(until_ns);
+        linger(settings.slow_helper_ns);
     REQUIRE(object_is(event, EVENT), CL_INVALID_EVENT);
     before_query(event);
     bool is_profiled =

@@ -9,19 +9,16 @@ static double slowness(int count, int64_t call_ns, int other_count, int64_t othe
     return costs_host_slowness(&costs);
 }
 
-static void prices_rise_with_the_mean_launch_and_never_fall(void **state) {
-    (void)state;
+TEST(prices_rise_with_the_mean_launch_and_never_fall) {
     assert_float_equal(slowness(3000, 6000, 3000, 12000), 2, 1e-6);
     assert_float_equal(slowness(3000, 2000, 3000, 3000), 1, 1e-6);
 }
 
-static void a_launch_that_waited_says_nothing_about_the_host(void **state) {
-    (void)state;
+TEST(a_launch_that_waited_says_nothing_about_the_host) {
     assert_float_equal(slowness(6000, 6750, 1000, 42000), 1.5, 1e-6);
 }
 
-static void nor_do_a_few_launches_or_the_quickest_of_many(void **state) {
-    (void)state;
+TEST(nor_do_a_few_launches_or_the_quickest_of_many) {
     assert_float_equal(slowness(0, 0, 0, 0), 1, 1e-6);
     assert_float_equal(slowness(100, 12000, 0, 0), 1, 1e-6);
     assert_float_equal(slowness(6000, 14000, 60000, 61000), 1, 1e-6);
