@@ -69,21 +69,22 @@ static int copy_pixels(const struct cuda_memory *memory, const struct piece *pie
                                              flat.pitch_bytes, flat.height, piece->region[2]});
 }
 
-enum pass { PASS_LOAD, PASS_LOAD_COPY, PASS_COMPARE };
+enum pass { PASS_LOAD, PASS_LOAD_COPY, PASS_COMPARE, PASS_FIND_CHANGES };
 
 static int move_piece(const struct cuda_memory *memory, const struct piece *piece, enum pass pass) {
-    char *host = pass == PASS_COMPARE ? from_device : from_file;
+    bool is_read = pass == PASS_COMPARE || pass == PASS_FIND_CHANGES;
+    char *host = is_read ? from_device : from_file;
     if (memory->array && pass != PASS_LOAD_COPY)
         return copy_pixels(memory, piece,
                            (struct cuda_copy_end){.kind = CUDA_MEMORY_HOST, .host = host},
                            pass == PASS_LOAD);
     uint64_t at = (pass == PASS_LOAD_COPY ? memory->copy : memory->address) + piece->offset_bytes;
-    return pass == PASS_COMPARE ? cuda.read(host, at, piece->size_bytes)
-                                : cuda.write(at, host, piece->size_bytes);
+    return is_read ? cuda.read(host, at, piece->size_bytes)
+                   : cuda.write(at, host, piece->size_bytes);
 }
 
-static bool pass_over(const struct cuda_memory *memory, enum pass pass,
-                      struct comparison *comparison, struct error *error) {
+static bool pass_over(struct cuda_memory *memory, enum pass pass, struct comparison *comparison,
+                      struct error *error) {
     const struct capture_file *file =
         pass == PASS_COMPARE ? &memory->captured->after : &memory->captured->before;
     int descriptor = folder_open_file(memory->capture, file, error);
@@ -95,6 +96,8 @@ static bool pass_over(const struct cuda_memory *memory, enum pass pass,
             cuda_check(move_piece(memory, &piece, pass), "move the data", error);
         if (ok && pass == PASS_COMPARE)
             comparison_add(comparison, from_file, from_device, piece.size_bytes);
+        if (ok && pass == PASS_FIND_CHANGES)
+            changed_parts_add(&memory->changed, &piece, from_file, from_device);
     }
     if (descriptor >= 0)
         close(descriptor);
@@ -105,11 +108,26 @@ bool cuda_memory_create(struct cuda_memory *memory, const struct capture *captur
                         struct error *error) {
     const struct capture_memory *captured = &capture->memories.items[index];
     *memory = (struct cuda_memory){.capture = capture, .captured = captured};
-    return (captured->kind == MEMORY_IMAGE
-                ? create_array(memory, error)
-                : cuda_check(cuda.allocate(&memory->address, (size_t)captured->size_bytes),
-                             "allocate the memory", error)) &&
-           pass_over(memory, PASS_LOAD, NULL, error);
+    if (captured->kind == MEMORY_IMAGE
+            ? !create_array(memory, error)
+            : !cuda_check(cuda.allocate(&memory->address, (size_t)captured->size_bytes),
+                          "allocate the memory", error))
+        return false;
+    struct piece piece = first_piece(memory);
+    changed_parts_init(&memory->changed, &piece);
+    return pass_over(memory, PASS_LOAD, NULL, error);
+}
+
+bool cuda_memory_find_changes(struct cuda_memory *memory, struct error *error) {
+    return pass_over(memory, PASS_FIND_CHANGES, NULL, error);
+}
+
+static int restore_box(const struct cuda_memory *memory, const struct piece *box) {
+    struct cuda_copy_end copy = {.kind = CUDA_MEMORY_DEVICE,
+                                 .address = memory->copy + box->offset_bytes};
+    return memory->array
+               ? copy_pixels(memory, box, copy, true)
+               : cuda.copy(memory->address + box->offset_bytes, copy.address, box->size_bytes);
 }
 
 bool cuda_memory_restore(struct cuda_memory *memory, struct error *error) {
@@ -119,12 +137,11 @@ bool cuda_memory_restore(struct cuda_memory *memory, struct error *error) {
         return false;
     if (!memory->copy)
         return pass_over(memory, PASS_LOAD, NULL, error);
-    struct piece whole = first_piece(memory);
-    memcpy(whole.region, whole.whole, sizeof whole.region);
-    struct cuda_copy_end copy = {.kind = CUDA_MEMORY_DEVICE, .address = memory->copy};
-    return cuda_check(memory->array ? copy_pixels(memory, &whole, copy, true)
-                                    : cuda.copy(memory->address, memory->copy, size),
-                      "restore the input", error);
+    size_t cursor = 0;
+    for (struct piece box; changed_parts_next(&memory->changed, &cursor, &box);)
+        if (!cuda_check(restore_box(memory, &box), "restore the input", error))
+            return false;
+    return true;
 }
 
 bool cuda_memory_compare(struct cuda_memory *memory, struct comparison *comparison,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inspect/measured/ptx_cuda.h"
+#include "replay/changed_parts.h"
 #include "replay/compare.h"
 
 struct cuda_memory {
@@ -11,13 +12,17 @@ struct cuda_memory {
     void *array;      /* of an image */
     uint64_t copy;    /* of the input, once it was restored and if there is room */
     bool is_written;  /* a run changes it */
+    struct changed_parts changed;
 };
 
 /* Allocates it and loads the input. */
 bool cuda_memory_create(struct cuda_memory *memory, const struct capture *capture, size_t index,
                         struct error *error);
 
-/* The copy may still be in the queue. */
+/* Notes where it now differs from the input, in addition to what earlier calls found. */
+bool cuda_memory_find_changes(struct cuda_memory *memory, struct error *error);
+
+/* Restores the parts that were found to change. The copies may still be in the queue. */
 bool cuda_memory_restore(struct cuda_memory *memory, struct error *error);
 
 /* Compares it with the captured output, and sets `is_written`. */

@@ -160,6 +160,13 @@ static bool check_output(struct cuda_run *run, double tolerance, json_t *matches
     return true;
 }
 
+static bool find_changes(struct cuda_run *run, struct error *error) {
+    for (size_t i = 0; i < run->capture.memories.count; i++)
+        if (run->memories[i].is_written && !cuda_memory_find_changes(&run->memories[i], error))
+            return false;
+    return true;
+}
+
 /* A profiler that watches this process makes a launch outlast the budget, and may want several. */
 static bool take_time(struct cuda_run *run, int64_t least_runs, struct error *error) {
     enum { MOST_RUNS = 51, BUDGET_NS = 200000000 };
@@ -201,9 +208,11 @@ json_t *cuda_run_open(struct cuda_run *run, const json_t *request, struct error 
         return NULL;
     make_arguments(run);
     json_t *matches = json_array();
+    /* Where a kernel with a race writes can differ between runs, so the timed ones count too. */
     if (!cuda_run_launch(run, error) ||
         !check_output(run, json_real_at(request, "tolerance"), matches, error) ||
-        !take_time(run, json_known_at(request, "least_runs"), error)) {
+        !find_changes(run, error) || !take_time(run, json_known_at(request, "least_runs"), error) ||
+        !find_changes(run, error)) {
         json_decref(matches);
         return NULL;
     }

@@ -61,13 +61,14 @@ def test_cuda_gives_opencls_output_and_time_and_the_costly_line(folder, kernel):
         assert line["share"] > 0.5 and stall in (None, line["stall"])
 
 
-def assert_figures_agree(env, noise_of=lambda name: 0.01):
-    for name, ours, theirs in nsight.kernel_figures(env):
+def assert_figures_agree(folder, kernel, noise_of=lambda name: 0.01):
+    figures = nsight.kernel_figures(folder / "t.clprof.captures" / kernel, variables(folder, kernel))
+    for name, ours, theirs in figures:
         assert ours == pytest.approx(median(theirs), rel=0.05, abs=noise_of(name)), name
 
 
 @needs_nsight
-@pytest.mark.parametrize("kernel", ["transpose", "conflict"])
+@pytest.mark.parametrize("kernel", ["transpose", "conflict", "picture"])
 def test_nsight_compute_agrees(folder, kernel):
     env = variables(folder, kernel)
     if not Path(env["ANSWERS"]).exists():
@@ -77,12 +78,18 @@ def test_nsight_compute_agrees(folder, kernel):
         ours = counts.get(str(16 * index), {})
         for name, column in BY_INSTRUCTION.items():
             assert ours.get(name, 0) == nsight.number(row.get(column, "0")), (row["Source"], name)
-    assert_figures_agree(env)
+    assert_figures_agree(folder, kernel)
+
+
+@needs_nsight
+def test_nsight_compute_agrees_on_a_brief_kernel_with_more_memory_than_l2(folder):
+    result = route(folder / "t.clprof.captures/brief", variables(folder, "brief"))
+    assert result["figures"]["l2_hit_rate"] > 0.95
+    assert_figures_agree(folder, "brief", nsight.noise_of)
 
 
 @needs_nsight
 def test_nsight_compute_agrees_on_a_brief_kernel(tmp_path):
     capture_all(tmp_path, 256)
-    env = variables(tmp_path, "gather")
-    route(tmp_path / "t.clprof.captures/gather", env)
-    assert_figures_agree(env, nsight.noise_of)
+    route(tmp_path / "t.clprof.captures/gather", variables(tmp_path, "gather"))
+    assert_figures_agree(tmp_path, "gather", nsight.noise_of)

@@ -1,6 +1,7 @@
 #include "unit/unit.h"
 
 #include "intercept/capture/piece.h"
+#include "replay/changed_parts.h"
 #include "replay/tuning.h"
 
 #include <math.h>
@@ -66,6 +67,48 @@ static void pieces_cover_an_image_once_and_in_order(void **state) {
     }
 }
 
+/* Returns the bytes that it copied. */
+static size_t restore_changes(struct piece piece, const char *input, char *data) {
+    struct changed_parts parts;
+    changed_parts_init(&parts, &piece);
+    for (; piece.size_bytes; piece_next(&piece))
+        changed_parts_add(&parts, &piece, input + piece.offset_bytes, data + piece.offset_bytes);
+    size_t cursor = 0, copied = 0;
+    for (struct piece box; changed_parts_next(&parts, &cursor, &box); copied += box.size_bytes) {
+        const size_t *whole = box.whole, *origin = box.origin, *region = box.region;
+        assert_int_equal(box.offset_bytes,
+                         ((origin[2] * whole[1] + origin[1]) * whole[0] + origin[0]) *
+                             box.pixel_bytes);
+        assert_int_equal(box.size_bytes, region[0] * region[1] * region[2] * box.pixel_bytes);
+        for (int i = 0; i < 3; i++)
+            assert_true(origin[i] + region[i] <= whole[i]);
+        memcpy(data + box.offset_bytes, input + box.offset_bytes, box.size_bytes);
+    }
+    return copied;
+}
+
+static void a_restore_copies_every_change_and_little_else(void **state) {
+    (void)state;
+    enum { CHANGES = 5, MOST_PART_BYTES = 128 << 10 };
+    static const size_t shapes[][4] = {{1, 1, 1, 1},       {70000001, 1, 1, 1}, {65536, 1, 1, 1},
+                                       {100003, 1, 1, 16}, {2999, 1501, 1, 4},  {101, 77, 333, 8},
+                                       {5000, 1, 99, 4}};
+    unsigned seed = 3;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        size_t size = shapes[i][0] * shapes[i][1] * shapes[i][2] * shapes[i][3];
+        char *input = alloc_zeroed(size, 1), *data = alloc_zeroed(size, 1);
+        struct piece piece = piece_first(shapes[i], shapes[i][3]);
+        assert_int_equal(restore_changes(piece, input, data), 0);
+        data[0] = data[size - 1] = 1;
+        for (int change = 2; change < CHANGES; change++)
+            data[(size_t)rand_r(&seed) % size] = 1;
+        assert_in_range(restore_changes(piece, input, data), 1, CHANGES * MOST_PART_BYTES);
+        assert_int_equal(memcmp(input, data, size), 0);
+        free(input);
+        free(data);
+    }
+}
+
 static enum group_use use_of(const char *source) {
     struct capture capture = {.kernel = "k"};
     struct code_part part = {.kind = PART_SOURCE, .text = {(char *)source, strlen(source), 0}};
@@ -104,6 +147,7 @@ int main(void) {
         cmocka_unit_test(noise_alone_wins_one_race_in_a_thousand_at_most),
         cmocka_unit_test(elements_are_compared_by_their_type),
         cmocka_unit_test(pieces_cover_an_image_once_and_in_order),
+        cmocka_unit_test(a_restore_copies_every_change_and_little_else),
         cmocka_unit_test(dependence_on_the_group_is_followed_through_calls_and_macros),
         cmocka_unit_test(the_sizes_to_try_divide_the_launch_and_start_with_whole_waves),
     };
