@@ -101,18 +101,6 @@ static bool open_session(struct counting *counting, struct error *error) {
     return cupti_check(cupti_kernel.range_image_clear(&clear), "clear its buffer", error);
 }
 
-/* CUPTI's own passes, which Nsight Compute uses too, take 0.3 us less than launches of ours. That
- * counts only in a brief kernel. But CUPTI copies all the memory for them, which disturbs the
- * cache. */
-static int choose_replay(const struct cuda_run *run) {
-    enum { BRIEF_NS = 13000, MOST_COPIED_BYTES = 16 << 20 };
-    int64_t bytes = 0;
-    for (size_t i = 0; i < run->capture.memories.count; i++)
-        bytes += run->capture.memories.items[i].size_bytes;
-    return run->duration_ns < BRIEF_NS && bytes <= MOST_COPIED_BYTES ? CUPTI_REPLAY_BY_CUPTI
-                                                                     : CUPTI_REPLAY_BY_CALLER;
-}
-
 static bool launch_all(struct counting *counting, struct error *error) {
     for (size_t i = 0; i < counting->launches; i++)
         if ((i > 0 && !cuda_run_restore(counting->run, error)) ||
@@ -132,7 +120,7 @@ static bool run_passes(struct counting *counting, struct error *error) {
                                               .image_size = counting->image_size,
                                               .image = counting->image,
                                               .range = CUPTI_RANGE_OF_KERNEL,
-                                              .replay = choose_replay(counting->run),
+                                              .replay = CUPTI_REPLAY_BY_CALLER,
                                               .most_ranges = counting->launches,
                                               .levels = 1,
                                               .least_level = 1,

@@ -48,17 +48,10 @@ def _figures(counters):
     return found | {"l2_hit_rate": 100 * hits / (hits + misses)}
 
 
-def _replay_mode(capture):
-    """To repeat a kernel, Nsight Compute copies all its memory, which for much of it changes what
-    the caches hold. Repeating the whole application copies nothing."""
-    memories = json.loads((capture / "capture.json").read_text())["memories"]
-    return "application" if sum(one["size_bytes"] for one in memories) > 16 << 20 else "kernel"
-
-
 def kernel_figures(capture, env):
     """Gives each figure's name, clprof's value, and Nsight Compute's in three launches."""
     ours = answers(env)["count_kernel"]
-    options = "-c", "3", "--replay-mode", _replay_mode(capture), "--metrics", ",".join(ours)
+    options = "-c", "3", "--replay-mode", "application", "--metrics", ",".join(ours)
     rows = _profile(env, "raw", *options)[1:]
     theirs = [_figures({name: number(row[name]) for name in ours}) for row in rows]
     return [(name, value, [one[name] for one in theirs]) for name, value in _figures(ours).items()]
