@@ -91,7 +91,6 @@ struct cuda_sampler {
 enum {
     CUPTI_FOR_RANGES = 0,
     CUPTI_RANGE_OF_KERNEL = 1,
-    CUPTI_REPLAY_BY_CUPTI = 2,
     CUPTI_REPLAY_BY_CALLER = 3,
     CUPTI_RESOURCES = 3,
     CUPTI_MODULE_LOADED = 6,

@@ -110,7 +110,7 @@ def nsight(captures, outcomes):
         with tempfile.TemporaryDirectory() as folder:
             env = {"ANSWERS": f"{folder}/answers.json.gz", "MEASURER": str(MEASURER)}
             route(capture, env)
-            figures = kernel_figures(capture, env)
+            figures = kernel_figures(env)
         for name, ours, theirs in figures:
             difference = abs(ours - median(theirs))
             if difference <= max(TOLERANCE * median(theirs), 0.01):

@@ -62,8 +62,7 @@ def test_cuda_gives_opencls_output_and_time_and_the_costly_line(folder, kernel):
 
 
 def assert_figures_agree(folder, kernel, noise_of=lambda name: 0.01):
-    figures = nsight.kernel_figures(folder / "t.clprof.captures" / kernel, variables(folder, kernel))
-    for name, ours, theirs in figures:
+    for name, ours, theirs in nsight.kernel_figures(variables(folder, kernel)):
         assert ours == pytest.approx(median(theirs), rel=0.05, abs=noise_of(name)), name
 
 

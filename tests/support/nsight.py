@@ -48,8 +48,9 @@ def _figures(counters):
     return found | {"l2_hit_rate": 100 * hits / (hits + misses)}
 
 
-def kernel_figures(capture, env):
-    """Gives each figure's name, clprof's value, and Nsight Compute's in three launches."""
+def kernel_figures(env):
+    """Gives each figure's name, clprof's value, and Nsight Compute's in three launches. It repeats
+    the application, since to repeat only the kernel it would copy memory and disturb the caches."""
     ours = answers(env)["count_kernel"]
     options = "-c", "3", "--replay-mode", "application", "--metrics", ",".join(ours)
     rows = _profile(env, "raw", *options)[1:]
