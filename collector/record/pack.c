@@ -11,8 +11,13 @@ enum { SLOTS = 64, TAG_NEW_HEADER = 0x40, TAG_CHANGED = 0x80 };
 
 static const uint64_t zeroes[RECORD_MAX_WORDS];
 
-static unsigned slot_of(uint64_t header) {
-    return (unsigned)((header * 0x9e3779b97f4a7c15U) >> 58);
+/* Any slot will do for the reader. An argument is most like the last one at its index. */
+static unsigned slot_of(uint64_t header, const uint64_t *record) {
+    enum { INDEX_WORD = RECORD_HEAD_WORDS + 1, INDEX_SLOTS = 8 };
+    uint64_t slot = (header * 0x9e3779b97f4a7c15U) >> 58;
+    if (record_type(header) == API_clSetKernelArg && record_words(header) > INDEX_WORD)
+        slot += record[INDEX_WORD] % INDEX_SLOTS;
+    return (unsigned)(slot % SLOTS);
 }
 
 static bool is_record(uint64_t header) {
@@ -53,9 +58,10 @@ size_t pack_records(const uint64_t *words, size_t count, struct buffer *out,
         const uint64_t *record = words + at;
         __builtin_prefetch(words + (at + PREFETCH_WORDS < count ? at + PREFETCH_WORDS : at));
         uint64_t header = *(const volatile uint64_t *)record;
-        unsigned size = record_words(header), slot = slot_of(header);
+        unsigned size = record_words(header);
         if (!is_record(header) || size > count - at)
             break;
+        unsigned slot = slot_of(header, record);
         uint8_t *tag = next++;
         *tag = (uint8_t)slot;
         const uint64_t *base = slots[slot].record;

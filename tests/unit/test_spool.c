@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "fuzz/record_maker.h"
+#include "intercept/api/api.h"
 #include "record/ingest/ingest.h"
 #include "record/ingest/merge.h"
 #include "record/pack.h"
@@ -39,6 +40,24 @@ TEST(packed_records_expand_to_what_they_were) {
         buffer_free(&bytes);
         buffer_free(&back);
     }
+}
+
+TEST(a_kernels_unchanged_arguments_pack_to_three_bytes_each) {
+    enum { ARGUMENTS = 4, LAUNCHES = 1000, FIRST_RECORD_BYTES = 64 };
+    struct buffer records = {0};
+    for (uint64_t i = 0; i < (uint64_t)ARGUMENTS * LAUNCHES; i++) {
+        uint64_t header = record_header(RECORD_HEAD_WORDS + 4, API_clSetKernelArg, 0, 0);
+        const uint64_t record[] = {header, i + 1, i, 0x7f00, i % ARGUMENTS, 8, i % ARGUMENTS << 40};
+        buffer_append(&records, record, sizeof record);
+    }
+    struct buffer bytes = packed(&records), back = {0};
+    assert_in_range(bytes.size, 1, ARGUMENTS * (3 * LAUNCHES + FIRST_RECORD_BYTES));
+    assert_true(pack_expand((const uint8_t *)bytes.data, bytes.size, &back));
+    assert_int_equal(back.size, records.size);
+    assert_memory_equal(back.data, records.data, records.size);
+    buffer_free(&records);
+    buffer_free(&bytes);
+    buffer_free(&back);
 }
 
 static void add_record(struct merge *merge, uint32_t ring, uint64_t ticks) {
@@ -153,6 +172,7 @@ int main(void) {
     api_prepare();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packed_records_expand_to_what_they_were),
+        cmocka_unit_test(a_kernels_unchanged_arguments_pack_to_three_bytes_each),
         cmocka_unit_test(rings_merge_by_time_and_later_records_wait_for_the_next_mark),
         cmocka_unit_test(a_spool_that_is_cut_or_damaged_still_makes_a_trace),
         cmocka_unit_test(functions_are_known_by_their_names_in_the_spool),
