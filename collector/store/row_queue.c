@@ -62,6 +62,9 @@ void row_queue_add(struct row_queue *queue, row_storer *store, const void *row, 
     if (extra_size > 0)
         memcpy(out + sizeof head + row_size, extra, extra_size);
     queue->filling.size += size_of(&head);
+}
+
+void row_queue_send_if_full(struct row_queue *queue) {
     if (queue->filling.size >= CHUNK_BYTES)
         row_queue_send(queue);
 }

@@ -15,10 +15,12 @@ struct row_queue *row_queue_create(void *context);
 void row_queue_add(struct row_queue *queue, row_storer *store, const void *row, size_t row_size,
                    const void *extra, size_t extra_size);
 
-/* Has the other thread begin on the rows so far, once it has stored the earlier ones. */
+/* Has the other thread begin on the rows so far, once it has stored the earlier ones. The second
+ * does so only if they are worth waking it for. */
 void row_queue_send(struct row_queue *queue);
+void row_queue_send_if_full(struct row_queue *queue);
 
-/* Waits until the other thread is at rest, which it stays until the next row is added or sent. Some
+/* Waits until the other thread is at rest, which it stays until rows are sent again. Some
  * rows may not be stored yet. These three accept NULL. */
 void row_queue_pause(struct row_queue *queue);
 

@@ -27,24 +27,20 @@ struct interned {
     int64_t id;
 };
 
-struct timed_command {
-    struct command_row row;
-    int64_t enqueued_ns;
-};
-
-/* Between row_queue_add and row_queue_pause, all from `error` on is the other thread's. That member
- * is large and seldom written, so it keeps the two threads' cache lines apart. */
+/* Between row_queue_send and row_queue_pause, all from `error` on is the other thread's. That
+ * member is large and seldom written, so it keeps the two threads' cache lines apart. */
 struct writer {
     struct map names;        /* hash of the text -> struct interned */
     struct block_copy *copy; /* the trace owns it */
     struct row_queue *queue; /* or NULL */
+    struct open_block call_block, command_block;
+    struct timeline_writer *timeline;
+    int64_t last_page_id;
 
     struct error error;
     bool failed;
     struct trace *trace;
     struct batch calls, commands, dependencies, arguments;
-    struct open_block call_block, command_block;
-    struct timeline_writer *timeline;
     int64_t unflushed_rows;
     struct map statements; /* address of the SQL -> sqlite3_stmt * */
     struct map contents;   /* hash of the data -> its id */
@@ -95,6 +91,26 @@ static bool report(const struct writer *writer, struct error *error) {
     return !writer->failed;
 }
 
+static void claim_connection(void *context) {
+    row_queue_flush(((struct writer *)context)->queue);
+}
+
+static void store_page(void *writer, const void *id, const void *page, size_t size) {
+    run(writer, "INSERT INTO lane_page VALUES (?, ?)",
+        WRITER_CELLS(cell_integer(*(const int64_t *)id), cell_blob(page, size)));
+}
+
+/* It sends nothing to the other thread, since the timeline may have claimed the connection. */
+static int64_t add_page(void *context, const void *page, size_t size) {
+    struct writer *writer = context;
+    int64_t id = ++writer->last_page_id;
+    if (writer->queue)
+        row_queue_add(writer->queue, store_page, &id, sizeof id, page, size);
+    else
+        store_page(writer, &id, page, size);
+    return id;
+}
+
 struct writer *writer_create(const char *path, struct error *error) {
     struct trace *trace = trace_create(path, error);
     if (!trace)
@@ -106,6 +122,8 @@ struct writer *writer_create(const char *path, struct error *error) {
     trace_set_block_copy(trace, writer->copy);
     free(folder);
     writer->timeline = timeline_writer_new(trace, trace);
+    timeline_writer_share(writer->timeline,
+                          (struct timeline_sharing){writer, claim_connection, add_page});
     writer->statements = MAP_OF(sqlite3_stmt *);
     writer->contents = MAP_OF(int64_t);
     writer->names = MAP_OF(struct interned);
@@ -152,7 +170,7 @@ static void close_block(struct writer *writer, struct open_block *block) {
     const struct cell cells[] = {cell_integer(block->id), cell_integer(block->start_ns),
                                  cell_integer(block->end_ns)};
     if (block->is_open)
-        run(writer, block->sql, cells, COUNT_OF(cells));
+        writer_post(writer, block->sql, cells, COUNT_OF(cells));
     block->is_open = false;
 }
 
@@ -168,26 +186,36 @@ static void extend_block(struct writer *writer, struct open_block *block, int64_
         block->end_ns = end_ns;
 }
 
-static void flush(struct writer *writer) {
-    writer->unflushed_rows = 0;
+/* Leaves the other thread at rest, with nothing to store but pages. */
+static void flush_indexes(struct writer *writer) {
     close_block(writer, &writer->call_block);
     close_block(writer, &writer->command_block);
+    row_queue_flush(writer->queue);
+    struct error error;
+    if (!writer->failed && !timeline_writer_flush(writer->timeline, &error) && !writer->failed) {
+        writer->failed = true;
+        writer->error = error;
+    }
+}
+
+static void flush_batches(struct writer *writer) {
+    writer->unflushed_rows = 0;
     writer->failed = writer->failed || !batch_flush(&writer->calls, &writer->error) ||
                      !batch_flush(&writer->commands, &writer->error) ||
                      !batch_flush(&writer->dependencies, &writer->error) ||
-                     !batch_flush(&writer->arguments, &writer->error) ||
-                     !timeline_writer_flush(writer->timeline, &writer->error);
+                     !batch_flush(&writer->arguments, &writer->error);
 }
 
 static void commit(void *context, const void *row, const void *extra, size_t size) {
     (void)row, (void)extra, (void)size;
     struct writer *writer = context;
-    flush(writer);
+    flush_batches(writer);
     writer->failed =
         writer->failed || !trace_execute(writer->trace, "COMMIT; BEGIN", &writer->error);
 }
 
 bool writer_commit(struct writer *writer, struct error *error) {
+    flush_indexes(writer);
     row_queue_flush(writer->queue);
     commit(writer, NULL, NULL, 0);
     return report(writer, error);
@@ -196,8 +224,8 @@ bool writer_commit(struct writer *writer, struct error *error) {
 bool writer_commit_soon(struct writer *writer, struct error *error) {
     if (!writer->queue)
         return writer_commit(writer, error);
+    flush_indexes(writer);
     row_queue_add(writer->queue, commit, "", 0, NULL, 0);
-    row_queue_pause(writer->queue);
     bool ok = report(writer, error);
     row_queue_send(writer->queue);
     return ok;
@@ -205,8 +233,9 @@ bool writer_commit_soon(struct writer *writer, struct error *error) {
 
 bool writer_finish(struct writer *writer, const char *state, struct error *error) {
     enum { ATTEMPTS = 40, PAUSE_US = 50000 };
-    row_queue_flush(writer->queue);
-    writer->failed = writer->failed || !timeline_writer_finish(writer->timeline, &writer->error);
+    writer_stop_thread(writer);
+    if (!writer->failed && !timeline_writer_finish(writer->timeline, &writer->error))
+        writer->failed = true;
     writer_set_text(writer, "state", state);
     execute(writer, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     /* Any reader keeps the trace from leaving WAL mode. A viewer lets go once it sees the new
@@ -248,7 +277,6 @@ struct trace *writer_trace(struct writer *writer) {
 }
 
 struct timeline_writer *writer_timeline(struct writer *writer) {
-    row_queue_pause(writer->queue);
     return writer->timeline;
 }
 
@@ -271,7 +299,8 @@ bool writer_fits(struct writer *writer, int64_t limit_bytes) {
     int64_t size_bytes = writer_size_bytes(writer);
     if (size_bytes + writer->unflushed_rows * MOST_ROW_BYTES < limit_bytes)
         return true;
-    flush(writer);
+    flush_indexes(writer);
+    flush_batches(writer);
     return writer_size_bytes(writer) < limit_bytes;
 }
 
@@ -285,30 +314,14 @@ static void add(struct writer *writer, struct batch *batch, const int64_t *integ
     writer->failed = writer->failed || !batch_add(batch, integers, blob, blob_size, &writer->error);
 }
 
-static void store_call(void *context, const void *data, const void *arguments, size_t size) {
+static void store_call(void *context, const void *row, const void *arguments, size_t size) {
     struct writer *writer = context;
-    const struct call_row *call = data;
-    int64_t row[CALL_INTEGERS];
-    row_encode_call(call, row);
     add(writer, &writer->calls, row, arguments, size);
-    timeline_writer_add_call(writer->timeline, call);
-    extend_block(writer, &writer->call_block, call->id, call->start_ns,
-                 call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
 }
 
-static void store_command(void *context, const void *data, const void *extra, size_t size) {
-    (void)extra, (void)size;
+static void store_command(void *context, const void *row, const void *extra, size_t size) {
     struct writer *writer = context;
-    const struct command_row *command = &((const struct timed_command *)data)->row;
-    int64_t enqueued_ns = ((const struct timed_command *)data)->enqueued_ns;
-    bool is_timed = command->timing == TIMING_OK;
-    int64_t row[COMMAND_INTEGERS];
-    row_encode_command(command, row);
-    add(writer, &writer->commands, row, NULL, 0);
-    timeline_writer_add_command(writer->timeline, command);
-    extend_block(writer, &writer->command_block, command->id,
-                 is_timed ? command->start_ns : enqueued_ns,
-                 is_timed ? command->end_ns : enqueued_ns);
+    add(writer, &writer->commands, row, extra, size);
 }
 
 static void store_dependency(void *context, const void *row, const void *extra, size_t size) {
@@ -318,18 +331,24 @@ static void store_dependency(void *context, const void *row, const void *extra, 
 
 static void submit(struct writer *writer, row_storer *store, const void *row, size_t row_size,
                    const void *extra, size_t extra_size) {
-    if (writer->queue)
-        row_queue_add(writer->queue, store, row, row_size, extra, extra_size);
-    else
+    if (!writer->queue) {
         store(writer, row, extra, extra_size);
+        return;
+    }
+    row_queue_add(writer->queue, store, row, row_size, extra, extra_size);
+    row_queue_send_if_full(writer->queue);
 }
 
-/* The copy is made on this thread, which has more time to spare than the one with SQLite. */
+/* The copy and the indexes are made on this thread, which has more time to spare than the one with
+ * SQLite. */
 void writer_add_call(struct writer *writer, const struct call_row *call) {
     int64_t row[CALL_INTEGERS];
     row_encode_call(call, row);
     block_copy_add_row(writer->copy, COPIED_CALLS, row);
-    submit(writer, store_call, call, sizeof *call, call->arguments, call->arguments_size);
+    submit(writer, store_call, row, sizeof row, call->arguments, call->arguments_size);
+    timeline_writer_add_call(writer->timeline, call);
+    extend_block(writer, &writer->call_block, call->id, call->start_ns,
+                 call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
 }
 
 void writer_add_command(struct writer *writer, const struct command_row *command,
@@ -337,8 +356,12 @@ void writer_add_command(struct writer *writer, const struct command_row *command
     int64_t row[COMMAND_INTEGERS];
     row_encode_command(command, row);
     block_copy_add_row(writer->copy, COPIED_COMMANDS, row);
-    struct timed_command timed = {*command, enqueued_ns};
-    submit(writer, store_command, &timed, sizeof timed, NULL, 0);
+    submit(writer, store_command, row, sizeof row, NULL, 0);
+    timeline_writer_add_command(writer->timeline, command);
+    bool is_timed = command->timing == TIMING_OK;
+    extend_block(writer, &writer->command_block, command->id,
+                 is_timed ? command->start_ns : enqueued_ns,
+                 is_timed ? command->end_ns : enqueued_ns);
 }
 
 void writer_add_dependency(struct writer *writer, int64_t command_id, int position,

@@ -18,7 +18,7 @@ void writer_drop_journal(struct writer *writer);
 
 /* Until writer_stop_thread, another thread stores the frequent rows, if there is a processor for
  * it. It has the caller's priority. This is worth it where rows come as fast as they can be stored.
- * What writer_trace and writer_timeline return may then be used only until the next such row. */
+ * What writer_trace returns may then be used only until the next such row. */
 void writer_start_thread(struct writer *writer);
 void writer_stop_thread(struct writer *writer);
 

@@ -2,6 +2,8 @@
 #include "store/writer.h"
 #include "unit/unit.h"
 
+#include "base/alloc.h"
+#include "store/metrics.h"
 #include "store/stacks.h"
 #include "store/trace_files.h"
 
@@ -62,6 +64,48 @@ TEST(a_reader_sees_all_rows_up_to_the_last_commit) {
     trace_files_remove(path, &error);
 }
 
+/* Tracks, queues and samples keep coming, so the timeline often needs the connection. */
+static void write_tracks(char *path, bool has_thread) {
+    struct writer *writer = create(path);
+    if (!has_thread)
+        writer_stop_thread(writer);
+    int64_t metric_id = metric_add(writer, 1, 0);
+    for (int64_t id = 1; id <= 3 * ROWS; id++) {
+        add_call(writer, id);
+        struct command_row launch = {.id = id,
+                                     .call_id = id,
+                                     .queue_id = 1 + id / 9000,
+                                     .name_id = 1 + id / 13000,
+                                     .start_ns = id * 100,
+                                     .duration_ns = id % 7,
+                                     .end_ns = id * 100 + id % 7};
+        writer_add_command(writer, &launch, launch.start_ns);
+        if (id % 10 == 0 && id > 2 * ROWS)
+            metric_add_sample(writer, metric_id, id * 100, 1000, (double)(id % 13));
+        if (id % 17000 == 0)
+            assert_true(writer_commit_soon(writer, &error));
+    }
+    assert_true(writer_commit(writer, &error) && writer_finish(writer, "complete", &error));
+    writer_free(writer);
+}
+
+TEST(the_timelines_index_is_the_same_with_the_other_thread) {
+    char one[] = "/tmp/clprof-writer-XXXXXX", two[] = "/tmp/clprof-writer-XXXXXX";
+    write_tracks(one, false);
+    write_tracks(two, true);
+    assert_int_equal(read_number(two, "SELECT sum(span_count) FROM lane"), 9 * ROWS + ROWS / 10);
+    static const char *const sums[] = {"SELECT sum(id * length(data)) FROM lane_page",
+                                       "SELECT sum(id * busy_ns) FROM lane",
+                                       "SELECT sum(id * (start_ns + end_ns)) FROM call_block",
+                                       "SELECT sum(id * (start_ns + end_ns)) FROM command_block"};
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        assert_int_not_equal(read_number(one, sums[i]), 0);
+        assert_int_equal(read_number(two, sums[i]), read_number(one, sums[i]));
+    }
+    trace_files_remove(one, &error);
+    trace_files_remove(two, &error);
+}
+
 TEST(the_other_threads_failure_is_reported_by_the_next_commit) {
     char path[] = "/tmp/clprof-writer-XXXXXX";
     struct writer *writer = create(path);
@@ -78,6 +122,7 @@ TEST(the_other_threads_failure_is_reported_by_the_next_commit) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reader_sees_all_rows_up_to_the_last_commit),
+        cmocka_unit_test(the_timelines_index_is_the_same_with_the_other_thread),
         cmocka_unit_test(the_other_threads_failure_is_reported_by_the_next_commit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,11 @@ void lane_store_free(struct lane_store *store) {
     buffer_free(&store->scratch);
 }
 
+void lane_store_claim(struct lane_store *store) {
+    if (store->sharing.claim)
+        store->sharing.claim(store->sharing.context);
+}
+
 static void bind_bytes(sqlite3_stmt *statement, int parameter, const struct buffer *bytes) {
     sqlite3_bind_blob64(statement, parameter, bytes->data, bytes->size, SQLITE_STATIC);
 }
@@ -34,6 +39,8 @@ static int64_t insert(struct lane_store *store, sqlite3_stmt *statement) {
 static int64_t put_page(struct lane_store *store, const struct buffer *bytes) {
     if (store->failed)
         return 0;
+    if (store->sharing.add_page)
+        return store->sharing.add_page(store->sharing.context, bytes->data, bytes->size);
     bind_bytes(store->put_page, 1, bytes);
     return insert(store, store->put_page);
 }

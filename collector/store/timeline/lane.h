@@ -3,10 +3,12 @@
 
 #include "store/timeline/page.h"
 #include "store/timeline/reader.h"
+#include "store/timeline/writer.h"
 
 /* Where lanes go. The first failure sticks, and later writes do nothing. */
 struct lane_store {
     struct trace *index;
+    struct timeline_sharing sharing; /* zeroed if the connection is not shared */
     sqlite3_stmt *put_page, *put_lane;
     struct graph_occupancies rates;
     struct buffer scratch;
@@ -31,6 +33,9 @@ struct open_lane {
 
 void lane_store_init(struct lane_store *store, struct trace *index);
 void lane_store_free(struct lane_store *store);
+
+/* Call it before any use of the connection. Appending to a lane is none. */
+void lane_store_claim(struct lane_store *store);
 
 void open_lane_append(struct open_lane *lane, struct lane_store *store, const struct span *span);
 

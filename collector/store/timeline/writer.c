@@ -59,6 +59,10 @@ struct timeline_writer *timeline_writer_new(struct trace *rows, struct trace *in
     return writer;
 }
 
+void timeline_writer_share(struct timeline_writer *writer, struct timeline_sharing sharing) {
+    writer->store.sharing = sharing;
+}
+
 static void save_tracks(struct timeline_writer *writer) {
     size_t cursor = 0;
     for (struct open_track **track; (track = map_next(&writer->tracks, &cursor, NULL));)
@@ -106,6 +110,7 @@ static struct open_lane *lane_at(struct timeline_writer *writer, struct open_tra
 static struct open_track *open_track(struct timeline_writer *writer, const struct track_key *key) {
     struct open_track *track = alloc_zeroed(1, sizeof *track);
     track->key = *key;
+    lane_store_claim(&writer->store);
     sqlite3_stmt *rows = writer->find_lanes;
     sqlite3_bind_int(rows, 1, key->kind);
     sqlite3_bind_int64(rows, 2, key->owner_id);
@@ -130,6 +135,7 @@ static struct open_track *find_track(struct timeline_writer *writer, const struc
     if (*last && has_key(*last, key))
         return *last;
     if (writer->open_lanes >= MAX_OPEN_LANES) {
+        lane_store_claim(&writer->store);
         save_tracks(writer);
         drop_tracks(writer);
     }
@@ -177,6 +183,7 @@ static int64_t stand_in_for(struct timeline_writer *writer, int64_t queue_id) {
     if (known)
         return *known;
     int64_t stand_in = queue_id;
+    lane_store_claim(&writer->store);
     sqlite3_bind_int64(writer->find_queue, 1, queue_id);
     if (sqlite3_step(writer->find_queue) == SQLITE_ROW) {
         const int64_t ids[] = {sqlite3_column_int64(writer->find_queue, 0),
@@ -269,6 +276,7 @@ static bool report(const struct timeline_writer *writer, struct error *error) {
 }
 
 bool timeline_writer_flush(struct timeline_writer *writer, struct error *error) {
+    lane_store_claim(&writer->store);
     place_commands(writer, 0);
     place_metrics(writer);
     save_tracks(writer);
@@ -339,6 +347,7 @@ static bool reweigh_queues(struct timeline_writer *writer, struct error *error) 
 bool timeline_writer_finish(struct timeline_writer *writer, struct error *error) {
     if (!timeline_writer_flush(writer, error))
         return false;
+    lane_store_claim(&writer->store);
     drop_tracks(writer);
     graph_occupancies_close(&writer->store.rates);
     return graph_occupancies_open(&writer->store.rates, writer->rows, error) &&

@@ -11,6 +11,17 @@ struct timeline_writer;
 struct timeline_writer *timeline_writer_new(struct trace *rows, struct trace *index);
 void timeline_writer_free(struct timeline_writer *writer); /* accepts NULL */
 
+/* For an empty index whose connection another thread uses too. */
+struct timeline_sharing {
+    void *context;
+    /* Returns once all rows and pages are stored. The connection is then this thread's until the
+     * function that called returns to the timeline's user. */
+    void (*claim)(void *context);
+    /* Copies the page, to store it as a row of lane_page, and returns its id. */
+    int64_t (*add_page)(void *context, const void *page, size_t size);
+};
+void timeline_writer_share(struct timeline_writer *writer, struct timeline_sharing sharing);
+
 /* Any order is stored correctly, but a span that comes long after later ones opens another lane. A
  * command's queue should have its row by now. */
 void timeline_writer_add_call(struct timeline_writer *writer, const struct call_row *call);
