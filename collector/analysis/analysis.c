@@ -5,6 +5,7 @@
 #include "analysis/steps/cycle.h"
 #include "analysis/steps/steady.h"
 #include "analysis/steps/steps.h"
+#include "analysis/steps/steps_job.h"
 #include "analysis/tally/tally.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -48,8 +49,26 @@ static bool narrow_to_steps(struct analysis *analysis, const struct progress *pr
     return is_added_up || add_up(analysis, progress, error);
 }
 
+static bool compute_beside(struct analysis *analysis, struct steps_job *job,
+                           const struct progress *progress, struct error *error) {
+    if (!add_up(analysis, progress, error)) {
+        steps_job_cancel(job);
+        return false;
+    }
+    if (!steps_job_finish(job, error))
+        return false;
+    if (!steady_matters(analysis)) {
+        steady_free(analysis->steady);
+        analysis->steady = NULL;
+    }
+    return true;
+}
+
 static bool compute(struct analysis *analysis, const struct progress *progress,
                     struct error *error) {
+    struct steps_job *job = steps_job_start(analysis, add_up);
+    if (job)
+        return compute_beside(analysis, job, progress, error);
     if (!steps_find(analysis, PROGRESS_STAGE(progress, 0, 0.1), error))
         return false;
     double end = steady_is_most(analysis) ? 1 : 0.6;

@@ -37,7 +37,8 @@ bool analysis_find_scope(struct trace *trace, struct catalog *catalog,
                          const struct scope_request *request, struct scope *scope,
                          struct error *error);
 
-/* The whole run, from its rows even if the trace holds statistics. */
+/* The whole run, from its rows even if the trace holds statistics. Like the others, it may read
+ * through further connections, so a writer must commit first. */
 struct analysis *analysis_scan(struct trace *trace, const struct progress *progress,
                                struct error *error);
 

@@ -17,6 +17,9 @@ bool statistics_store_as_given(const struct analysis *analysis, struct error *er
 }
 
 bool statistics_store(struct trace *trace, const struct progress *progress, struct error *error) {
+    if (!sqlite3_get_autocommit(trace_database(trace)) &&
+        !trace_execute(trace, "COMMIT; BEGIN", error))
+        return false;
     struct analysis *analysis = analysis_scan(trace, progress, error);
     bool ok = analysis && statistics_store_as_given(analysis, error);
     analysis_free(analysis);

@@ -47,6 +47,16 @@ struct block_copy *block_copy_create(const char *folder, int64_t most_bytes) {
     return copy;
 }
 
+struct block_copy *block_copy_share(const struct block_copy *copy) {
+    struct block_copy *shared = block_copy_create(copy->folder, 0);
+    shared->file = fcntl(copy->file, F_DUPFD_CLOEXEC, 0);
+    size_t cursor = 0;
+    uint64_t key;
+    for (const struct copied_extent *extent; (extent = map_next(&copy->extents, &cursor, &key));)
+        *(struct copied_extent *)map_insert(&shared->extents, key, NULL) = *extent;
+    return shared;
+}
+
 void block_copy_free(struct block_copy *copy) {
     if (!copy)
         return;
@@ -89,12 +99,14 @@ static struct copied_column pack_column(const int64_t *values, size_t stride, ui
 
 void block_copy_add_block(struct block_copy *copy, enum copied_table table, int64_t block_id,
                           const int64_t *values) {
+    if (!block_copy_wants(copy, table, block_id))
+        return;
     if (!copy->packed) {
         copy->packed = alloc_zeroed(1, sizeof *copy->packed);
         copy->file = open(copy->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+        if (copy->file < 0)
+            return;
     }
-    if (!block_copy_wants(copy, table, block_id))
-        return;
     struct copied_block *block = copy->packed;
     uint32_t used = 0;
     for (int i = 0; i < column_counts[table]; i++) {

@@ -23,8 +23,8 @@ struct copied_block {
     uint8_t data[(COMMAND_INTEGERS * BLOCK_ROWS + 1) * sizeof(int64_t)];
 };
 
-static inline int64_t copied_value(const struct copied_block *block, int index, size_t row) {
-    const struct copied_column *column = &block->columns[index];
+static inline int64_t copied_value(const struct copied_block *block,
+                                   const struct copied_column *column, size_t row) {
     uint64_t code;
     memcpy(&code, block->data + column->offset + row * column->width, sizeof code);
     code = le64toh(code) & column->mask;
@@ -36,6 +36,9 @@ struct block_copy;
 /* Its file has no name. Blocks that would take it past `most_bytes` get no copy. */
 struct block_copy *block_copy_create(const char *folder, int64_t most_bytes);
 void block_copy_free(struct block_copy *copy); /* accepts NULL */
+
+/* For another thread: it holds the blocks that `copy` has now, and takes no more. */
+struct block_copy *block_copy_share(const struct block_copy *copy);
 
 /* These take what row_encode_call or row_encode_command gave: for one row, or for each row of a
  * block in turn. */

@@ -30,7 +30,7 @@ static bool find_in_copy(struct call_finder *finder, int64_t id, struct call_row
         block_id == finder->copied_id ||
         block_copy_read(trace_block_copy(finder->trace), COPIED_CALLS, block_id, finder->copied);
     finder->copied_id = is_held ? block_id : UNKNOWN;
-    return is_held && row_unpack_call(finder->copied, (size_t)id % BLOCK_ROWS, call);
+    return is_held && row_unpack_calls(finder->copied, (size_t)id % BLOCK_ROWS, 1, call);
 }
 
 bool call_finder_find(struct call_finder *finder, int64_t id, struct call_row *call,

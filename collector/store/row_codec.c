@@ -37,7 +37,15 @@ static inline int64_t decode(enum column_form form, int limit, int64_t value, bo
 #define DECODE(since, name, field, form, of)                                                       \
     SET(field, FORM_##form, of, from_sqlite(FORM_##form, *columns++))
 #define UNPACK(since, name, field, form, of)                                                       \
-    SET(field, FORM_##form, of, from_copy(FORM_##form, copied_value(block, column++, index)))
+    SET(field, FORM_##form, of, from_copy(FORM_##form, copied_value(block, column++, first)))
+/* Most columns have one value in a block, which all rows get from a model. */
+#define UNPACK_IF_VARIED(since, name, field, form, of)                                             \
+    varied = *column++;                                                                            \
+    for (size_t i = 1; varied.width > 0 && i < count; i++) {                                       \
+        row = &rows[i];                                                                            \
+        SET(field, FORM_##form, of,                                                                \
+            from_copy(FORM_##form, copied_value(block, &varied, first + i)))                       \
+    }
 
 void row_encode_call(const struct call_row *call, int64_t values[CALL_INTEGERS]) {
     const struct call_row *row = call;
@@ -76,21 +84,27 @@ bool row_take_call(sqlite3_value **columns, struct call_row *call) {
     return is_valid && is_possible_call(row);
 }
 
-bool row_unpack_call(const struct copied_block *block, size_t index, struct call_row *call) {
-    struct call_row *row = call;
+bool row_unpack_calls(const struct copied_block *block, size_t first, size_t count,
+                      struct call_row *rows) {
+    struct call_row model = {0}, *row = &model;
     bool is_valid = true;
-    int column = 0;
+    const struct copied_column *column = block->columns;
     CALL_TABLE(UNPACK, UNPACK)
-    row->arguments = NULL;
-    row->arguments_size = 0;
-    return is_valid && is_possible_call(row);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = model;
+    struct copied_column varied;
+    column = block->columns;
+    CALL_TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)
+    for (size_t i = 0; i < count; i++)
+        is_valid &= is_possible_call(&rows[i]);
+    return is_valid;
 }
 
 static int64_t time_before(int64_t start_ns, int64_t before_ns) {
     return before_ns >= 0 && before_ns <= start_ns ? start_ns - before_ns : UNKNOWN;
 }
 
-static bool make_times_absolute(struct command_row *row) {
+static inline bool make_times_absolute(struct command_row *row) {
     if (row->timing != TIMING_OK) {
         row->queued_ns = row->submit_ns = row->start_ns = row->end_ns = row->duration_ns = UNKNOWN;
         return true;
@@ -111,13 +125,20 @@ bool row_take_command(sqlite3_value **columns, struct command_row *command) {
     return make_times_absolute(row) && is_valid;
 }
 
-bool row_unpack_command(const struct copied_block *block, size_t index,
-                        struct command_row *command) {
-    struct command_row *row = command;
+bool row_unpack_commands(const struct copied_block *block, size_t first, size_t count,
+                         struct command_row *rows) {
+    struct command_row model = {0}, *row = &model;
     bool is_valid = true;
-    int column = 0;
+    const struct copied_column *column = block->columns;
     COMMAND_TABLE(UNPACK, UNPACK)
-    return make_times_absolute(row) && is_valid;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = model;
+    struct copied_column varied;
+    column = block->columns;
+    COMMAND_TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)
+    for (size_t i = 0; i < count; i++)
+        is_valid &= make_times_absolute(&rows[i]);
+    return is_valid;
 }
 
 /* A connection has no mutex, so these are as good as SQLite's protected values. */

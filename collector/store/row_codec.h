@@ -23,11 +23,14 @@ bool row_take_call(sqlite3_value **columns, struct call_row *call);
 bool row_read_command(sqlite3_stmt *statement, struct command_row *command);
 bool row_take_command(sqlite3_value **columns, struct command_row *command);
 
-/* The same, from a row of a block's copy. A call comes without its arguments. */
+/* The same, for `count` rows of a block's copy from `first` on. False if any makes no sense. A
+ * call comes without its arguments. */
 struct copied_block;
-bool row_unpack_call(const struct copied_block *block, size_t index, struct call_row *call);
-bool row_unpack_command(const struct copied_block *block, size_t index,
-                        struct command_row *command);
+enum { ROWS_UNPACKED_AT_ONCE = 64 }; /* more would not stay in the nearest cache */
+bool row_unpack_calls(const struct copied_block *block, size_t first, size_t count,
+                      struct call_row *rows);
+bool row_unpack_commands(const struct copied_block *block, size_t first, size_t count,
+                         struct command_row *rows);
 
 /* A range is not checked. */
 #define RANGE_COLUMNS COLUMNS_OF_C(RANGE_TABLE)

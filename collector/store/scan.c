@@ -52,12 +52,15 @@ static bool visit_block(const struct scan *scan, sqlite3_stmt *rows, struct scan
     if (!scan->visit_command || !block.is_inside ||
         !block_copy_read(trace_block_copy(scan->trace), COPIED_COMMANDS, block.id, copied))
         return visit_ids(scan, rows, first_id, first_id + (BLOCK_ROWS - 1), range, error);
-    for (size_t i = 0; i < BLOCK_ROWS; i++) {
-        struct command_row command;
-        if (!row_unpack_command(copied, i, &command))
-            return scan_refuse_row(scan->trace, "command", command.id, error);
-        if (!scan->visit_command(scan->context, &command, error))
-            return false;
+    struct command_row commands[ROWS_UNPACKED_AT_ONCE];
+    for (size_t first = 0; first < BLOCK_ROWS; first += COUNT_OF(commands)) {
+        /* Reading them from SQLite names the row that makes no sense. */
+        if (!row_unpack_commands(copied, first, COUNT_OF(commands), commands))
+            return visit_ids(scan, rows, first_id + (int64_t)first, first_id + (BLOCK_ROWS - 1),
+                             range, error);
+        for (size_t i = 0; i < COUNT_OF(commands); i++)
+            if (!scan->visit_command(scan->context, &commands[i], error))
+                return false;
     }
     return true;
 }

@@ -147,8 +147,8 @@ static size_t count_rows(const struct held_block *held, int64_t id) {
     return count;
 }
 
-static struct held_block *find(struct row_cache *cache, struct row_table *table, int64_t id,
-                               int direction, size_t *row) {
+static struct held_block *search(struct row_cache *cache, struct row_table *table, int64_t id,
+                                 int direction, size_t *row) {
     id = amount_min(amount_max(id, 0), AMOUNT_MAX);
     size_t count = count_blocks(table, id);
     /* Going down, the index wraps round past the first block. */
@@ -160,6 +160,16 @@ static struct held_block *find(struct row_cache *cache, struct row_table *table,
             return held;
     }
     return NULL;
+}
+
+/* Nearly always the row exists, in a full block that was also asked for last. */
+static inline struct held_block *find(struct row_cache *cache, struct row_table *table, int64_t id,
+                                      int direction, size_t *row) {
+    struct held_block *held = table->held[table->last % HELD_BLOCKS];
+    *row = (uint64_t)id % BLOCK_ROWS;
+    return held && held->rows.count == BLOCK_ROWS && id_at(held, *row) == id && !cache->has_failed
+               ? held
+               : search(cache, table, id, direction, row);
 }
 
 struct call_row row_cache_call(struct row_cache *cache, int64_t id, int direction) {

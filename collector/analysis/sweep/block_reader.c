@@ -95,14 +95,14 @@ static enum copied_table table_of(const struct block *block) {
     return block->has_calls ? COPIED_CALLS : COPIED_COMMANDS;
 }
 
-static bool unpack(struct block_reader *reader, const struct block *block, struct block_rows *rows,
-                   struct error *error) {
-    for (size_t i = 0; i < BLOCK_ROWS; i++) {
-        if (block->has_calls ? !row_unpack_call(&reader->copied, i, &rows->calls[i])
-                             : !row_unpack_command(&reader->copied, i, &rows->commands[i]))
-            return scan_refuse_row(reader->trace, block->has_calls ? "call" : "command",
-                                   block->first_id + (int64_t)i, error);
-    }
+/* After a failure, reading the block from SQLite names the row that makes no sense. */
+static bool unpack(struct block_reader *reader, const struct block *block,
+                   struct block_rows *rows) {
+    const size_t count = ROWS_UNPACKED_AT_ONCE;
+    for (size_t i = 0; i < BLOCK_ROWS; i += count)
+        if (block->has_calls ? !row_unpack_calls(&reader->copied, i, count, &rows->calls[i])
+                             : !row_unpack_commands(&reader->copied, i, count, &rows->commands[i]))
+            return false;
     rows->count = BLOCK_ROWS;
     return true;
 }
@@ -112,9 +112,11 @@ bool block_reader_read(struct block_reader *reader, const struct block *block,
     sqlite3_stmt *select = block->has_calls ? reader->calls : reader->commands;
     bool is_inside =
         block->times.from_ns >= reader->range.from_ns && block->times.to_ns <= reader->range.to_ns;
-    if (is_inside && block_copy_read(trace_block_copy(reader->trace), table_of(block),
-                                     block->first_id >> BLOCK_SHIFT, &reader->copied))
-        return unpack(reader, block, rows, error);
+    if (is_inside &&
+        block_copy_read(trace_block_copy(reader->trace), table_of(block),
+                        block->first_id >> BLOCK_SHIFT, &reader->copied) &&
+        unpack(reader, block, rows))
+        return true;
     sqlite3_bind_int64(select, 1, block->first_id);
     sqlite3_bind_int64(select, 2, block->first_id + (BLOCK_ROWS - 1));
     sqlite3_bind_int(reader->commands, 5, is_inside);

@@ -42,7 +42,7 @@ static void offer_longest(struct distribution *distribution, int64_t value, int6
 
 void distribution_add(struct distribution *distribution, int64_t total_ns, int64_t count,
                       int64_t id, int64_t *shared_room) {
-    int64_t value = count == 1 ? total_ns : total_ns / count;
+    int64_t value = count > 1 ? total_ns / count : total_ns;
     if (distribution->count == 0) {
         distribution->min_ns = value;
         distribution->max_ns = -1;

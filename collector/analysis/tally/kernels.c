@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_REMEMBERED_SHAPE_IDS = 1 << 16 };
+enum { MAX_REMEMBERED_SHAPE_IDS = 1 << 16, RECENT_GROUPS = 64 };
 
 /* Some launches that were timed in one way. */
 struct timed_launches {
@@ -42,6 +42,11 @@ struct skipped {
     size_t group;
 };
 
+struct recent_group {
+    int64_t name_id, device_id, shape_id;
+    size_t index; /* 0 if unused, since a kernel's group comes before those of its shapes */
+};
+
 struct kernel_tally {
     const struct analysis *analysis;
     int64_t *shared_room;
@@ -50,8 +55,9 @@ struct kernel_tally {
     /* To indexes of `groups`. Equal shapes can have different ids, so `by_shape` goes by what they
      * hold; `by_shape_id` spares reading that. */
     struct map by_kernel, by_shape, by_shape_id;
-    struct map skipped; /* by queue and group */
-    struct map firsts;  /* by process and kernel; only in a sampled trace */
+    struct recent_group recent[RECENT_GROUPS]; /* by the low bits of the shape's id */
+    struct map skipped;                        /* by queue and group */
+    struct map firsts;                         /* by process and kernel; only in a sampled trace */
 };
 
 struct kernel_tally *kernel_tally_start(const struct analysis *analysis, int64_t *shared_room) {
@@ -129,6 +135,10 @@ static void offer_first(struct kernel_tally *tally, const struct command_row *la
 /* The index of the launch's shape in `groups`. NULL if the trace cannot be read. */
 static const size_t *find_group(struct kernel_tally *tally, const struct command_row *launch,
                                 int64_t device_id, struct error *error) {
+    struct recent_group *recent = &tally->recent[(uint64_t)launch->shape_id % RECENT_GROUPS];
+    if (recent->index && recent->shape_id == launch->shape_id &&
+        recent->name_id == launch->name_id && recent->device_id == device_id)
+        return &recent->index;
     const int64_t ids[] = {launch->name_id, device_id, launch->shape_id};
     uint64_t key = map_hash(ids, sizeof ids, 0);
     size_t *index = map_find(&tally->by_shape_id, key);
@@ -142,6 +152,7 @@ static const size_t *find_group(struct kernel_tally *tally, const struct command
         int64_t code_id = catalog_code(tally->analysis->catalog, shape->code_id)->id;
         *index = find_shape(tally, find_kernel(tally, launch->name_id, device_id, code_id), shape);
     }
+    *recent = (struct recent_group){launch->name_id, device_id, launch->shape_id, *index};
     return index;
 }
 
