@@ -195,6 +195,22 @@ static bool take_time(struct cuda_run *run, int64_t least_runs, struct error *er
     return true;
 }
 
+/* Where a kernel with a race writes can differ between runs. Then the timed ones did not all start
+ * from the input, and are repeated. */
+static bool take_time_from_input(struct cuda_run *run, int64_t least_runs, struct error *error) {
+    if (!find_changes(run, error) || !take_time(run, least_runs, error))
+        return false;
+    bool has_strayed = false;
+    for (size_t i = 0; i < run->capture.memories.count; i++) {
+        struct cuda_memory *memory = &run->memories[i];
+        struct changed_parts first = memory->changed;
+        if (memory->is_written && !cuda_memory_find_changes(memory, error))
+            return false;
+        has_strayed |= changed_parts_widen(&memory->changed, &first);
+    }
+    return !has_strayed || take_time(run, least_runs, error);
+}
+
 json_t *cuda_run_open(struct cuda_run *run, const json_t *request, struct error *error) {
     run->plan = json_incref(json_object_get(request, "plan"));
     char *folder = json_to_text(json_object_get(run->plan, "folder"));
@@ -208,11 +224,9 @@ json_t *cuda_run_open(struct cuda_run *run, const json_t *request, struct error 
         return NULL;
     make_arguments(run);
     json_t *matches = json_array();
-    /* Where a kernel with a race writes can differ between runs, so the timed ones count too. */
     if (!cuda_run_launch(run, error) ||
         !check_output(run, json_real_at(request, "tolerance"), matches, error) ||
-        !find_changes(run, error) || !take_time(run, json_known_at(request, "least_runs"), error) ||
-        !find_changes(run, error)) {
+        !take_time_from_input(run, json_known_at(request, "least_runs"), error)) {
         json_decref(matches);
         return NULL;
     }

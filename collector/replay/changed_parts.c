@@ -29,6 +29,14 @@ void changed_parts_add(struct changed_parts *parts, const struct piece *piece, c
     }
 }
 
+bool changed_parts_widen(struct changed_parts *parts, const struct changed_parts *earlier) {
+    if (memcmp(parts->is_changed, earlier->is_changed, sizeof parts->is_changed) == 0)
+        return false;
+    for (size_t i = 0; i < howmany(parts->all.size_bytes, parts->part_bytes); i++)
+        parts->is_changed[i] = true;
+    return true;
+}
+
 bool changed_parts_next(const struct changed_parts *parts, size_t *cursor, struct piece *box) {
     while (*cursor < CHANGED_MOST_PARTS && !parts->is_changed[*cursor])
         ++*cursor;

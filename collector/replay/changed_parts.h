@@ -23,5 +23,9 @@ void changed_parts_init(struct changed_parts *parts, const struct piece *piece);
 void changed_parts_add(struct changed_parts *parts, const struct piece *piece, const char *before,
                        const char *after);
 
+/* If `parts` has more than an earlier run found, no run tells where the next will write. All parts
+ * then count as changed, and this returns true. */
+bool changed_parts_widen(struct changed_parts *parts, const struct changed_parts *earlier);
+
 /* Gives the next box of adjacent changed parts. `*cursor` starts at 0. */
 bool changed_parts_next(const struct changed_parts *parts, size_t *cursor, struct piece *box);

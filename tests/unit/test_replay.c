@@ -87,6 +87,25 @@ static size_t restore_changes(struct piece piece, const char *input, char *data)
     return copied;
 }
 
+TEST(a_kernel_that_strays_from_its_first_runs_writes_is_restored_whole) {
+    enum { SIZE = 1000003 };
+    static char input[SIZE], data[SIZE];
+    struct piece piece = piece_first((size_t[]){SIZE, 1, 1}, 1), box;
+    struct changed_parts parts;
+    changed_parts_init(&parts, &piece);
+    data[0] = 1;
+    changed_parts_add(&parts, &piece, input, data);
+    const struct changed_parts first = parts;
+    data[1] = 1;
+    changed_parts_add(&parts, &piece, input, data);
+    assert_false(changed_parts_widen(&parts, &first));
+    data[SIZE / 2] = 1;
+    changed_parts_add(&parts, &piece, input, data);
+    assert_true(changed_parts_widen(&parts, &first));
+    assert_true(changed_parts_next(&parts, &(size_t){0}, &box));
+    assert_int_equal(box.size_bytes, SIZE);
+}
+
 static void a_restore_copies_every_change_and_little_else(void **state) {
     (void)state;
     enum { CHANGES = 5, MOST_PART_BYTES = 128 << 10 };
@@ -148,6 +167,7 @@ int main(void) {
         cmocka_unit_test(elements_are_compared_by_their_type),
         cmocka_unit_test(pieces_cover_an_image_once_and_in_order),
         cmocka_unit_test(a_restore_copies_every_change_and_little_else),
+        cmocka_unit_test(a_kernel_that_strays_from_its_first_runs_writes_is_restored_whole),
         cmocka_unit_test(dependence_on_the_group_is_followed_through_calls_and_macros),
         cmocka_unit_test(the_sizes_to_try_divide_the_launch_and_start_with_whole_waves),
     };
