@@ -18,7 +18,7 @@ static bool store(struct ingest *ingest, const struct finish_options *options, b
                             .is_interrupted = options->is_interrupted,
                             .context = options->context};
     struct progress progress = stages_begin(&stages, "Storing the trace");
-    struct writer *writer =
+    struct writer *writer = stages.writer =
         ingest_has_lost_trace(ingest) ? NULL : ingest_finish(ingest, &progress, error);
     const char *state = options->is_recovery || !ingest_has_end(ingest) ? "recovered" : "complete";
     /* SQLite removes its log by name, and the name of a trace that is gone may be another's. */

@@ -28,7 +28,8 @@ bool stages_finish_trace(struct stages *stages, struct trace *trace, enum finish
                          struct error *error) {
     char *program = install_path(CLPROF_PRIVATE_DIR "/clprof-rebuild", &(struct error){0});
     int64_t limit_ns = option_duration_variable("CLPROF_REBUILD_TIMEOUT", INT64_C(10000000000));
-    struct finish_settings settings = {occasion, {program, limit_ns}, {report, stages}, begin_step};
+    struct finish_settings settings = {
+        occasion, {program, limit_ns}, {report, stages}, begin_step, stages->writer};
     bool ok = finish_steps_run(trace, &settings, error);
     free(program);
     return ok;

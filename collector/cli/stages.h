@@ -10,6 +10,7 @@ struct stages {
     /* Cancels the work. If it is NULL, a signal that cli/interruption.h has noted does. */
     bool (*is_interrupted)(void *context);
     void *context;
+    struct writer *writer; /* as in struct finish_settings */
     struct progress_bar bar;
 };
 

@@ -12,9 +12,11 @@ struct finish_step {
     bool (*run)(struct trace *trace, const struct finish_settings *settings, struct error *error);
 };
 
+/* The index must have the occupancy by the next commit, which a live viewer will see. */
 static bool add_occupancy(struct trace *trace, const struct finish_settings *settings,
                           struct error *error) {
-    return occupancy_record(trace, &settings->rebuild, &settings->progress, error);
+    return occupancy_record(trace, &settings->rebuild, &settings->progress, error) &&
+           writer_finish_index(settings->writer, error);
 }
 
 static bool add_calibration(struct trace *trace, const struct finish_settings *settings,

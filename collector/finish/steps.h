@@ -3,7 +3,7 @@
 #pragma once
 
 #include "finish/rebuild.h"
-#include "store/trace.h"
+#include "store/writer.h"
 
 enum finish_occasion {
     FINISH_RECORDING = 1 << 0, /* on the machine that has the devices */
@@ -17,6 +17,7 @@ struct finish_settings {
     struct progress progress; /* of the step that runs */
     /* Called with the progress's context before each step. */
     void (*begin_step)(void *context, const char *label);
+    struct writer *writer; /* the trace's; needed only for FINISH_RECORDING */
 };
 
 /* The connection must be able to write, and see all rows. */

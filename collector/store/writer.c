@@ -36,6 +36,7 @@ struct writer {
     struct open_block call_block, command_block;
     struct timeline_writer *timeline;
     int64_t last_page_id;
+    bool is_index_finished;
 
     struct error error;
     bool failed;
@@ -91,8 +92,10 @@ static bool report(const struct writer *writer, struct error *error) {
     return !writer->failed;
 }
 
-static void claim_connection(void *context) {
-    row_queue_flush(((struct writer *)context)->queue);
+static bool claim_connection(void *context, struct error *error) {
+    struct writer *writer = context;
+    row_queue_flush(writer->queue);
+    return report(writer, error);
 }
 
 static void store_page(void *writer, const void *id, const void *page, size_t size) {
@@ -191,11 +194,7 @@ static void flush_indexes(struct writer *writer) {
     close_block(writer, &writer->call_block);
     close_block(writer, &writer->command_block);
     row_queue_flush(writer->queue);
-    struct error error;
-    if (!writer->failed && !timeline_writer_flush(writer->timeline, &error) && !writer->failed) {
-        writer->failed = true;
-        writer->error = error;
-    }
+    writer->failed = writer->failed || !timeline_writer_flush(writer->timeline, &writer->error);
 }
 
 static void flush_batches(struct writer *writer) {
@@ -231,11 +230,18 @@ bool writer_commit_soon(struct writer *writer, struct error *error) {
     return ok;
 }
 
+bool writer_finish_index(struct writer *writer, struct error *error) {
+    writer_stop_thread(writer);
+    if (!writer->failed && !writer->is_index_finished)
+        writer->failed = !timeline_writer_finish(writer->timeline, &writer->error);
+    writer->is_index_finished = true;
+    return report(writer, error);
+}
+
 bool writer_finish(struct writer *writer, const char *state, struct error *error) {
     enum { ATTEMPTS = 40, PAUSE_US = 50000 };
-    writer_stop_thread(writer);
-    if (!writer->failed && !timeline_writer_finish(writer->timeline, &writer->error))
-        writer->failed = true;
+    if (!writer_finish_index(writer, error))
+        return false;
     writer_set_text(writer, "state", state);
     execute(writer, "COMMIT; PRAGMA wal_checkpoint(TRUNCATE)");
     /* Any reader keeps the trace from leaving WAL mode. A viewer lets go once it sees the new

@@ -28,7 +28,11 @@ bool writer_commit(struct writer *writer, struct error *error);
 /* Leaves the commit to the other thread, if there is one. Its failure is then reported later. */
 bool writer_commit_soon(struct writer *writer, struct error *error);
 
-/* Sets `state`, commits, and leaves one plain file. Call writer_commit after the last row. */
+/* Adds the launches' occupancy to the timeline's index. No rows may follow. */
+bool writer_finish_index(struct writer *writer, struct error *error);
+
+/* Finishes the index if need be, sets `state`, commits, and leaves one plain file. Call
+ * writer_commit after the last row. */
 bool writer_finish(struct writer *writer, const char *state, struct error *error);
 
 /* Drops what was not committed. Accepts NULL. */

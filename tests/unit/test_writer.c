@@ -1,10 +1,12 @@
-/* A writer's second thread stores what the first would have. Sanitizers: asan tsan */
+/* What readers see of a writer's rows, with its second thread or without. Sanitizers: asan tsan */
 #include "store/writer.h"
 #include "unit/unit.h"
 
 #include "base/alloc.h"
+#include "finish/steps.h"
 #include "store/metrics.h"
 #include "store/stacks.h"
+#include "store/timeline/query.h"
 #include "store/trace_files.h"
 
 #include <stdlib.h>
@@ -119,10 +121,91 @@ TEST(the_other_threads_failure_is_reported_by_the_next_commit) {
     trace_files_remove(path, &error);
 }
 
+static void add_launches(struct writer *writer, int64_t first_id, int64_t count) {
+    for (int64_t id = first_id; id < first_id + count; id++) {
+        struct command_row launch = {.id = id,
+                                     .call_id = id,
+                                     .queue_id = 1,
+                                     .name_id = 1,
+                                     .shape_id = 1,
+                                     .start_ns = id * 100,
+                                     .duration_ns = 70,
+                                     .end_ns = id * 100 + 70};
+        writer_add_command(writer, &launch, launch.start_ns);
+    }
+}
+
+TEST(after_a_full_disk_the_index_has_the_commands_of_the_last_commit) {
+    enum { COMMANDS = 4000, MOST_ROOM_PAGES = 40 };
+    int failures = 0;
+    for (int room = 0; room < 2 * MOST_ROOM_PAGES; room++) {
+        char path[] = "/tmp/clprof-writer-XXXXXX";
+        struct writer *writer = create(path);
+        if (room % 2)
+            writer_stop_thread(writer);
+        add_launches(writer, 1, COMMANDS);
+        assert_true(writer_commit(writer, &error));
+        char *limit = alloc_format("PRAGMA max_page_count = %lld",
+                                   (long long)read_number(path, "PRAGMA page_count") + room / 2);
+        assert_true(trace_execute(writer_trace(writer), limit, &error));
+        free(limit);
+        add_launches(writer, 1 + COMMANDS, COMMANDS);
+        failures += !writer_commit(writer, &error);
+        writer_free(writer);
+        assert_int_equal(read_number(path, "SELECT sum(span_count) FROM lane"),
+                         2 * read_number(path, "SELECT count(*) FROM command"));
+        trace_files_remove(path, &error);
+    }
+    assert_in_range(failures, 1, 2 * MOST_ROOM_PAGES - 1);
+}
+
+static bool go_on(void *context, double fraction) {
+    (void)context, (void)fraction;
+    return true;
+}
+
+static void ignore_step(void *context, const char *label) {
+    (void)context, (void)label;
+}
+
+TEST(a_reader_that_sees_the_occupancy_finds_it_in_the_index) {
+    char path[] = "/tmp/clprof-writer-XXXXXX";
+    struct writer *writer = create(path);
+    add_launches(writer, 1, ROWS);
+    struct finish_settings settings = {.occasion = FINISH_RECORDING,
+                                       .progress = {go_on, NULL},
+                                       .begin_step = ignore_step,
+                                       .writer = writer};
+    assert_true(
+        writer_commit(writer, &error) &&
+        trace_execute(writer_trace(writer),
+                      "INSERT INTO shape_occupancy (shape_id, launch_occupancy) VALUES (1, 0.5)",
+                      &error) &&
+        finish_steps_run(writer_trace(writer), &settings, &error));
+    assert_int_equal(read_number(path, "SELECT count(*) FROM shape_occupancy"), 1);
+
+    struct trace *trace = trace_open(path, &error);
+    struct timeline_reader *reader = timeline_reader_new(trace, trace, &error);
+    lane_array lanes = {0};
+    assert_true(timeline_read_lanes(reader, &lanes, &error));
+    assert_int_equal(lanes.items[0].track.kind, TRACK_QUEUE);
+    static struct tile_cell cells[TILE_CELLS];
+    assert_true(
+        timeline_read_tile(reader, lanes.items, (struct tile_place){.shift = 22}, cells, &error));
+    assert_float_equal(cells[0].weight / cells[0].busy_ns, 0.5, 0.001);
+    free(lanes.items);
+    timeline_reader_free(reader);
+    trace_close(trace);
+    writer_free(writer);
+    trace_files_remove(path, &error);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reader_sees_all_rows_up_to_the_last_commit),
         cmocka_unit_test(the_timelines_index_is_the_same_with_the_other_thread),
+        cmocka_unit_test(after_a_full_disk_the_index_has_the_commands_of_the_last_commit),
+        cmocka_unit_test(a_reader_that_sees_the_occupancy_finds_it_in_the_index),
         cmocka_unit_test(the_other_threads_failure_is_reported_by_the_next_commit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

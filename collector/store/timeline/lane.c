@@ -20,8 +20,8 @@ void lane_store_free(struct lane_store *store) {
 }
 
 void lane_store_claim(struct lane_store *store) {
-    if (store->sharing.claim)
-        store->sharing.claim(store->sharing.context);
+    if (store->sharing.claim && !store->sharing.claim(store->sharing.context, &store->error))
+        store->failed = true;
 }
 
 static void bind_bytes(sqlite3_stmt *statement, int parameter, const struct buffer *bytes) {

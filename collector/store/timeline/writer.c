@@ -279,6 +279,7 @@ bool timeline_writer_flush(struct timeline_writer *writer, struct error *error) 
     lane_store_claim(&writer->store);
     place_commands(writer, 0);
     place_metrics(writer);
+    lane_store_claim(&writer->store); /* a lane must not be saved if one of its pages was not */
     save_tracks(writer);
     if (writer->has_left_out && !writer->store.failed)
         writer->store.failed = !trace_execute(
@@ -335,6 +336,7 @@ static bool reweigh_queues(struct timeline_writer *writer, struct error *error) 
                                   0};
         struct timeline_walk walk = {false, reweigh_summary, reweigh_spans, &work};
         ok = timeline_walk(reader, lane->id, &walk, error);
+        lane_store_claim(&writer->store);
         if (ok)
             open_lane_save(&work.lane, &writer->store);
         open_lane_free(&work.lane);

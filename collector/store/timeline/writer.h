@@ -14,9 +14,9 @@ void timeline_writer_free(struct timeline_writer *writer); /* accepts NULL */
 /* For an empty index whose connection another thread uses too. */
 struct timeline_sharing {
     void *context;
-    /* Returns once all rows and pages are stored. The connection is then this thread's until the
-     * function that called returns to the timeline's user. */
-    void (*claim)(void *context);
+    /* Returns once all rows and pages are stored, or false if that failed. The connection is then
+     * this thread's until the function that called returns to the timeline's user. */
+    bool (*claim)(void *context, struct error *error);
     /* Copies the page, to store it as a row of lane_page, and returns its id. */
     int64_t (*add_page)(void *context, const void *page, size_t size);
 };
