@@ -70,12 +70,13 @@ static size_t find_or_add_job(struct gathering *gathering, const void *ptx, size
     key = map_hash(ptx, size, map_hash(options, strlen(options), key));
     bool added;
     size_t *index = map_insert(&gathering->job_by_content, key, &added);
-    if (!added)
+    if (added)
+        *index = gathering->jobs.count;
+    if (*index < gathering->jobs.count)
         return *index;
     const void *uuid = sqlite3_column_blob(row, UUID);
     if (uuid && sqlite3_column_bytes(row, UUID) == sizeof device.uuid)
         memcpy(device.uuid, uuid, sizeof device.uuid);
-    *index = gathering->jobs.count;
     struct rebuild_job *job = ARRAY_PUSH(gathering->jobs);
     *job = (struct rebuild_job){.device = device, .options = alloc_string(options)};
     buffer_append(&job->ptx, ptx, size);

@@ -29,17 +29,23 @@ static struct buffer packed(const struct buffer *records) {
     return bytes;
 }
 
+/* Frees the records, and returns their packed size. */
+static size_t assert_round_trip(struct buffer records) {
+    struct buffer bytes = packed(&records), back = {0};
+    size_t size = bytes.size;
+    assert_true(pack_expand((const uint8_t *)bytes.data, size, &back));
+    assert_int_equal(back.size, records.size);
+    assert_memory_equal(back.data, records.data, records.size);
+    buffer_free(&records);
+    buffer_free(&bytes);
+    buffer_free(&back);
+    return size;
+}
+
 TEST(packed_records_expand_to_what_they_were) {
     uint64_t seed = 1;
-    for (int round = 0; round < 200; round++) {
-        struct buffer records = random_records(&seed, 4000), bytes = packed(&records), back = {0};
-        assert_true(pack_expand((const uint8_t *)bytes.data, bytes.size, &back));
-        assert_int_equal(back.size, records.size);
-        assert_memory_equal(back.data, records.data, records.size);
-        buffer_free(&records);
-        buffer_free(&bytes);
-        buffer_free(&back);
-    }
+    for (int round = 0; round < 200; round++)
+        assert_round_trip(random_records(&seed, 4000));
 }
 
 TEST(a_kernels_unchanged_arguments_pack_to_three_bytes_each) {
@@ -50,14 +56,8 @@ TEST(a_kernels_unchanged_arguments_pack_to_three_bytes_each) {
         const uint64_t record[] = {header, i + 1, i, 0x7f00, i % ARGUMENTS, 8, i % ARGUMENTS << 40};
         buffer_append(&records, record, sizeof record);
     }
-    struct buffer bytes = packed(&records), back = {0};
-    assert_in_range(bytes.size, 1, ARGUMENTS * (3 * LAUNCHES + FIRST_RECORD_BYTES));
-    assert_true(pack_expand((const uint8_t *)bytes.data, bytes.size, &back));
-    assert_int_equal(back.size, records.size);
-    assert_memory_equal(back.data, records.data, records.size);
-    buffer_free(&records);
-    buffer_free(&bytes);
-    buffer_free(&back);
+    size_t size = assert_round_trip(records);
+    assert_in_range(size, 1, ARGUMENTS * (3 * LAUNCHES + FIRST_RECORD_BYTES));
 }
 
 static void add_record(struct merge *merge, uint32_t ring, uint64_t ticks) {
