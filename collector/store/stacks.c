@@ -38,6 +38,14 @@ void stacks_add_sample(struct writer *writer, const struct cpu_sample_row *sampl
                 cell_integer(sample->state));
 }
 
+void stacks_cut_samples(struct writer *writer, int64_t end_ns) {
+    WRITER_POST(writer, "DELETE FROM cpu_sample WHERE time_ns >= ?", cell_integer(end_ns));
+    WRITER_POST(writer,
+                "UPDATE cpu_sample SET weight_ns = min(weight_ns, ?1 - time_ns) "
+                "WHERE time_ns > ?1 - ?2 AND state != ?3",
+                cell_integer(end_ns), cell_integer(LONGEST_SLEEP_NS), cell_integer(THREAD_RUNNING));
+}
+
 bool sample_reader_open(struct sample_reader *reader, struct trace *trace, struct time_range range,
                         struct error *error) {
     struct time_range starts = {

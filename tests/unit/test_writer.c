@@ -159,6 +159,24 @@ TEST(after_a_full_disk_the_index_has_the_commands_of_the_last_commit) {
     assert_in_range(failures, 1, 2 * MOST_ROOM_PAGES - 1);
 }
 
+TEST(no_sample_or_sleep_lies_after_the_runs_end) {
+    static const struct cpu_sample_row samples[] = {{1, 100, 50, 1, THREAD_ASLEEP},
+                                                    {1, 900, 300, 1, THREAD_ASLEEP},
+                                                    {2, 980, 300, 1, THREAD_PARKED},
+                                                    {3, 990, 500, 1, THREAD_RUNNING},
+                                                    {3, 1001, 7, 1, THREAD_ASLEEP}};
+    char path[] = "/tmp/clprof-writer-XXXXXX";
+    struct writer *writer = create(path);
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        stacks_add_sample(writer, &samples[i]);
+    stacks_cut_samples(writer, 1000);
+    assert_true(writer_commit(writer, &error));
+    assert_int_equal(read_number(path, "SELECT sum(weight_ns) FROM cpu_sample"),
+                     50 + 100 + 20 + 500);
+    writer_free(writer);
+    trace_files_remove(path, &error);
+}
+
 static bool go_on(void *context, double fraction) {
     (void)context, (void)fraction;
     return true;
@@ -205,6 +223,7 @@ int main(void) {
         cmocka_unit_test(a_reader_sees_all_rows_up_to_the_last_commit),
         cmocka_unit_test(the_timelines_index_is_the_same_with_the_other_thread),
         cmocka_unit_test(after_a_full_disk_the_index_has_the_commands_of_the_last_commit),
+        cmocka_unit_test(no_sample_or_sleep_lies_after_the_runs_end),
         cmocka_unit_test(a_reader_that_sees_the_occupancy_finds_it_in_the_index),
         cmocka_unit_test(the_other_threads_failure_is_reported_by_the_next_commit)};
     return cmocka_run_group_tests(tests, NULL, NULL);

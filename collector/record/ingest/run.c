@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "record/ingest/stacks.h"
 #include "record/ingest/stamp_refusals.h"
+#include "store/stacks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -155,6 +156,7 @@ void run_end(struct run *run, const struct spool_end *end, int64_t marked_ns,
                                                  : STOP_DURATION;
         end_ns = run->to_ns > run->latest_ns ? run->to_ns : run->latest_ns;
     }
+    stacks_cut_samples(writer, end_ns);
     writer_set_integer(writer, "end_ns", end_ns > run->start.from_ns ? end_ns : run->start.from_ns);
     writer_set_integer(writer, "lost_records", lost_records + run->malformed_records);
     bool was_on = windows_end(run, end_ns);
