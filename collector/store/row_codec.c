@@ -46,6 +46,23 @@ static inline int64_t decode(enum column_form form, int limit, int64_t value, bo
         SET(field, FORM_##form, of,                                                                \
             from_copy(FORM_##form, copied_value(block, &varied, first + i)))                       \
     }
+/* `finish` takes each row once it has all columns, and says whether it makes sense. */
+#define DEFINE_UNPACKER(function, type, TABLE, finish)                                             \
+    bool function(const struct copied_block *block, size_t first, size_t count,                    \
+                  struct type *rows) {                                                             \
+        struct type model = {0}, *row = &model;                                                    \
+        bool is_valid = true;                                                                      \
+        const struct copied_column *column = block->columns;                                       \
+        TABLE(UNPACK, UNPACK)                                                                      \
+        for (size_t i = 0; i < count; i++)                                                         \
+            rows[i] = model;                                                                       \
+        struct copied_column varied;                                                               \
+        column = block->columns;                                                                   \
+        TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)                                                  \
+        for (size_t i = 0; i < count; i++)                                                         \
+            is_valid &= finish(&rows[i]);                                                          \
+        return is_valid;                                                                           \
+    }
 
 void row_encode_call(const struct call_row *call, int64_t values[CALL_INTEGERS]) {
     const struct call_row *row = call;
@@ -84,21 +101,7 @@ bool row_take_call(sqlite3_value **columns, struct call_row *call) {
     return is_valid && is_possible_call(row);
 }
 
-bool row_unpack_calls(const struct copied_block *block, size_t first, size_t count,
-                      struct call_row *rows) {
-    struct call_row model = {0}, *row = &model;
-    bool is_valid = true;
-    const struct copied_column *column = block->columns;
-    CALL_TABLE(UNPACK, UNPACK)
-    for (size_t i = 0; i < count; i++)
-        rows[i] = model;
-    struct copied_column varied;
-    column = block->columns;
-    CALL_TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)
-    for (size_t i = 0; i < count; i++)
-        is_valid &= is_possible_call(&rows[i]);
-    return is_valid;
-}
+DEFINE_UNPACKER(row_unpack_calls, call_row, CALL_TABLE, is_possible_call)
 
 static int64_t time_before(int64_t start_ns, int64_t before_ns) {
     return before_ns >= 0 && before_ns <= start_ns ? start_ns - before_ns : UNKNOWN;
@@ -125,21 +128,7 @@ bool row_take_command(sqlite3_value **columns, struct command_row *command) {
     return make_times_absolute(row) && is_valid;
 }
 
-bool row_unpack_commands(const struct copied_block *block, size_t first, size_t count,
-                         struct command_row *rows) {
-    struct command_row model = {0}, *row = &model;
-    bool is_valid = true;
-    const struct copied_column *column = block->columns;
-    COMMAND_TABLE(UNPACK, UNPACK)
-    for (size_t i = 0; i < count; i++)
-        rows[i] = model;
-    struct copied_column varied;
-    column = block->columns;
-    COMMAND_TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)
-    for (size_t i = 0; i < count; i++)
-        is_valid &= make_times_absolute(&rows[i]);
-    return is_valid;
-}
+DEFINE_UNPACKER(row_unpack_commands, command_row, COMMAND_TABLE, make_times_absolute)
 
 /* A connection has no mutex, so these are as good as SQLite's protected values. */
 static sqlite3_value **columns_of(sqlite3_stmt *statement, sqlite3_value **columns, int count) {

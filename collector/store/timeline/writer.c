@@ -349,7 +349,6 @@ static bool reweigh_queues(struct timeline_writer *writer, struct error *error) 
 bool timeline_writer_finish(struct timeline_writer *writer, struct error *error) {
     if (!timeline_writer_flush(writer, error))
         return false;
-    lane_store_claim(&writer->store);
     drop_tracks(writer);
     graph_occupancies_close(&writer->store.rates);
     return graph_occupancies_open(&writer->store.rates, writer->rows, error) &&
