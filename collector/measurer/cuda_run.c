@@ -195,8 +195,8 @@ static bool take_time(struct cuda_run *run, int64_t least_runs, struct error *er
     return true;
 }
 
-/* Where a kernel with a race writes can differ between runs. Then the timed ones did not all start
- * from the input, and are repeated. */
+/* A kernel with a race may write to other places in each run. The timed runs then did not all start
+ * from the input, so they are repeated. */
 static bool take_time_from_input(struct cuda_run *run, int64_t least_runs, struct error *error) {
     if (!find_changes(run, error) || !take_time(run, least_runs, error))
         return false;

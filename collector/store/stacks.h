@@ -49,7 +49,7 @@ int64_t stacks_add_frame(struct writer *writer, int64_t caller_id, int64_t routi
 void stacks_add_call(struct writer *writer, int64_t call_id, int64_t stack_id);
 void stacks_add_sample(struct writer *writer, const struct cpu_sample_row *sample);
 
-/* A sleep's end is a guess, which can lie after the run's. This drops what does. */
+/* Cuts off all that lies after the run's end. A sleep can, since its own end is a guess. */
 void stacks_cut_samples(struct writer *writer, int64_t end_ns);
 
 /* Reads the samples that touch a range, in order of time. Sleeps are cut to the range. */

@@ -106,8 +106,7 @@ TEST(a_kernel_that_strays_from_its_first_runs_writes_is_restored_whole) {
     assert_int_equal(box.size_bytes, SIZE);
 }
 
-static void a_restore_copies_every_change_and_little_else(void **state) {
-    (void)state;
+TEST(a_restore_copies_every_change_and_little_else) {
     enum { CHANGES = 5, MOST_PART_BYTES = 128 << 10 };
     static const size_t shapes[][4] = {{1, 1, 1, 1},       {70000001, 1, 1, 1}, {65536, 1, 1, 1},
                                        {100003, 1, 1, 16}, {2999, 1501, 1, 4},  {101, 77, 333, 8},
