@@ -25,17 +25,6 @@ struct sweep_span span_heap_pop(struct span_heap *heap) {
     return earliest;
 }
 
-static int compare_spans(const void *a, const void *b) {
-    return span_is_before(b, a) - span_is_before(a, b);
-}
-
-struct sweep_span span_heap_halve(struct span_heap *heap) {
-    /* A sorted array is a heap too. */
-    qsort(heap->spans.items, heap->spans.count, sizeof(struct sweep_span), compare_spans);
-    heap->spans.count /= 2;
-    return heap->spans.items[heap->spans.count];
-}
-
 void span_heap_free(struct span_heap *heap) {
     free(heap->spans.items);
     *heap = (struct span_heap){0};

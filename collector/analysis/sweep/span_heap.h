@@ -28,7 +28,4 @@ static inline bool span_is_before(const struct sweep_span *a, const struct sweep
 void span_heap_push(struct span_heap *heap, const struct sweep_span *span);
 struct sweep_span span_heap_pop(struct span_heap *heap); /* the heap must not be empty */
 
-/* Drops the later half, and returns the earliest span of that. */
-struct sweep_span span_heap_halve(struct span_heap *heap);
-
 void span_heap_free(struct span_heap *heap);

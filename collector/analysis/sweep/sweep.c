@@ -1,6 +1,7 @@
 #include "analysis/sweep/sweep.h"
 
 #include "analysis/sweep/read_ahead.h"
+#include "analysis/sweep/span_queue.h"
 #include "store/block_copy.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ struct sweep {
     struct block_reader *reader;
     struct block_rows *rows;
     struct read_ahead *ahead; /* or NULL */
-    struct span_heap waiting;
+    struct span_queue waiting;
     size_t max_waiting;
     /* This pass gives out the spans from `floor` up to, but without, `horizon`. */
     struct sweep_span floor, horizon;
@@ -26,9 +27,9 @@ struct sweep {
 void sweep_add(struct sweep *sweep, const struct sweep_span *span) {
     if (span_is_before(span, &sweep->floor) || !span_is_before(span, &sweep->horizon))
         return;
-    span_heap_push(&sweep->waiting, span);
-    if (sweep->waiting.spans.count >= sweep->max_waiting) {
-        sweep->horizon = span_heap_halve(&sweep->waiting);
+    span_queue_push(&sweep->waiting, span);
+    if (span_queue_count(&sweep->waiting) >= sweep->max_waiting) {
+        sweep->horizon = span_queue_halve(&sweep->waiting);
         sweep->is_cut_short = true;
     }
 }
@@ -76,11 +77,9 @@ static bool take_block(struct sweep *sweep, const struct block *block, struct er
 }
 
 static bool give_out(struct sweep *sweep, int64_t before_ns, struct error *error) {
-    while (sweep->waiting.spans.count && sweep->waiting.spans.items[0].start_ns < before_ns) {
-        struct sweep_span span = span_heap_pop(&sweep->waiting);
+    for (struct sweep_span span; span_queue_pop_before(&sweep->waiting, before_ns, &span);)
         if (!sweep->client->take_span(sweep->client->context, &span, error))
             return false;
-    }
     return true;
 }
 
@@ -131,7 +130,7 @@ bool sweep_run(struct trace *trace, struct time_range range, const struct sweep_
     }
     block_reader_close(sweep.reader);
     free(sweep.rows);
-    span_heap_free(&sweep.waiting);
+    span_queue_free(&sweep.waiting);
     free(sweep.blocks.items);
     return ok;
 }

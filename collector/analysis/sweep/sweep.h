@@ -1,6 +1,6 @@
 /* Turns calls and commands, which are stored by id, into spans in order of time, in bounded memory.
  *
- * Blocks of rows are read by their earliest time, and a span waits in a heap until no unread block
+ * Blocks of rows are read by their earliest time, and a span waits in a queue until no unread block
  * can hold an earlier one. If too many wait, the later half is dropped and read again in a further
  * pass. That takes a backlog of hundreds of thousands of commands beside a queue that has none. */
 #pragma once
