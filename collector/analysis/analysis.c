@@ -2,10 +2,10 @@
 
 #include "analysis/cache.h"
 #include "analysis/counters/attribute.h"
+#include "analysis/side_job.h"
 #include "analysis/steps/cycle.h"
 #include "analysis/steps/steady.h"
 #include "analysis/steps/steps.h"
-#include "analysis/steps/steps_job.h"
 #include "analysis/tally/tally.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -49,26 +49,42 @@ static bool narrow_to_steps(struct analysis *analysis, const struct progress *pr
     return is_added_up || add_up(analysis, progress, error);
 }
 
-static bool compute_beside(struct analysis *analysis, struct steps_job *job,
+/* It cannot know yet whether the main loop matters, so it adds that up unless it is most. */
+static bool add_up_steps(void *context, struct analysis *own, const struct progress *progress,
+                         struct error *error) {
+    (void)context;
+    if (!steps_find(own, progress, error))
+        return false;
+    if (steady_is_most(own) || !(own->steady = steady_start(own)))
+        return true;
+    steady_copy_loop(own->steady, own);
+    return add_up(own->steady, progress, error);
+}
+
+static bool compute_beside(struct analysis *analysis, struct side_job *steps,
                            const struct progress *progress, struct error *error) {
-    if (!add_up(analysis, progress, error)) {
-        steps_job_cancel(job);
-        return false;
+    bool ok = add_up(analysis, progress, error);
+    steps->is_cancelled = !ok;
+    ok = side_job_finish(steps, ok ? error : &(struct error){0}) && ok;
+    analysis->statistics.loops = steps->own.statistics.loops;
+    analysis->statistics.step_parts = steps->own.statistics.step_parts;
+    analysis->steady = steps->own.steady;
+    if (analysis->steady) {
+        analysis->steady->trace = analysis->trace;
+        analysis->steady->shapes = analysis->shapes;
     }
-    if (!steps_job_finish(job, error))
-        return false;
-    if (!steady_matters(analysis)) {
+    if (ok && !steady_matters(analysis)) {
         steady_free(analysis->steady);
         analysis->steady = NULL;
     }
-    return true;
+    return ok;
 }
 
 static bool compute(struct analysis *analysis, const struct progress *progress,
                     struct error *error) {
-    struct steps_job *job = steps_job_start(analysis, add_up);
-    if (job)
-        return compute_beside(analysis, job, progress, error);
+    struct side_job steps;
+    if (side_job_start(&steps, analysis, add_up_steps, NULL))
+        return compute_beside(analysis, &steps, progress, error);
     if (!steps_find(analysis, PROGRESS_STAGE(progress, 0, 0.1), error))
         return false;
     double end = steady_is_most(analysis) ? 1 : 0.6;

@@ -72,7 +72,7 @@ static size_t plan(struct export_job *job, struct trace *trace) {
     job->shares[PART_COUNTERS] = (double)rows.commands / total;
     job->shares[PART_CALLS] = (double)calls / total;
 
-    /* Two connections would see a growing trace at different moments. */
+    /* The trace may be finished by now, with more rows than the first connection sees. */
     if (strcmp(job->catalog->run.state, "recording") == 0)
         return 1;
     size_t most = pool_processors() < MAX_WORKERS ? pool_processors() : MAX_WORKERS;

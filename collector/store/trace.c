@@ -164,6 +164,9 @@ bool trace_has_moved(struct trace *trace) {
 }
 
 struct trace *trace_reopen(struct trace *trace) {
+    bool may_grow = sqlite3_db_readonly(trace->database, "main") && !trace_is_finished(trace);
+    if (may_grow || !sqlite3_threadsafe())
+        return NULL;
     struct trace *other =
         trace_open(sqlite3_db_filename(trace->database, "main"), &(struct error){0});
     if (!other || trace_has_moved(trace)) {

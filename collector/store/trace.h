@@ -22,7 +22,8 @@ struct trace;
 struct trace *trace_open(const char *path, struct error *error);
 
 /* Another read-only connection to the same file, for another thread. NULL if there can be none, as
- * when the file has been replaced since. */
+ * when the file has been replaced since, or when a recording could add rows that only one would
+ * see. */
 struct trace *trace_reopen(struct trace *trace);
 
 /* Whether its file has been removed or replaced since it was opened. */

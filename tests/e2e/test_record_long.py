@@ -1,4 +1,4 @@
-"""A long run is added up on two threads, with the result of one. Sanitizers: asan tsan"""
+"""A long run is added up on several threads, with the result of one. Sanitizers: asan tsan"""
 
 import json
 import shutil

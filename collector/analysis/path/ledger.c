@@ -14,15 +14,14 @@ enum {
 };
 
 struct ledger ledger_start(struct analysis *analysis, const struct path_tallies *tallies) {
-    return (struct ledger){analysis, &analysis->statistics.path, tallies->delays, tallies->kernels,
-                           .patterns = tallies->patterns};
+    return (struct ledger){analysis, &analysis->statistics.path, .tallies = *tallies};
 }
 
 /* Counts the call for its site. Past a limit on sites, it counts for none. */
 static struct pattern_statistics *count_at_site(struct ledger *ledger, enum pattern pattern,
                                                 const struct call_row *call, int64_t to_ns) {
     struct found_pattern *found =
-        patterns_entry(ledger->patterns, pattern, 0,
+        patterns_entry(ledger->tallies.patterns, pattern, 0,
                        ledger->site_count < MOST_SITES ? amount_max(call->site_id, 0) : 0);
     ledger->site_count += found->record.count++ == 0;
     examples_add(&found->examples, (struct example){call->id, 0, call->start_ns, to_ns});
@@ -39,8 +38,8 @@ static int64_t own_time_ns(struct ledger *ledger, int64_t from_ns, int64_t to_ns
     to_ns = interval_set_pack(&ledger->analysis->scope.times, to_ns);
     if (to_ns <= from_ns)
         return 0;
-    int64_t compiling_ns = overlap_ns(&ledger->delays->compiles, from_ns, to_ns);
-    int64_t stall_ns = amount_min(overlap_ns(&ledger->delays->stalls, from_ns, to_ns),
+    int64_t compiling_ns = overlap_ns(&ledger->tallies.delays->compiles, from_ns, to_ns);
+    int64_t stall_ns = amount_min(overlap_ns(&ledger->tallies.delays->stalls, from_ns, to_ns),
                                   to_ns - from_ns - compiling_ns);
     ledger->path->part_ns[PATH_BUILDS] += compiling_ns;
     ledger->path->part_ns[PATH_PROFILER] += stall_ns;
@@ -70,7 +69,7 @@ static enum path_part part_of(const struct ledger *ledger, const struct command_
     if (command->kind == KIND_KERNEL)
         return command->duration_ns < tiny_launch_ns(command->timed_by) ? PATH_TINY_KERNELS
                                                                         : PATH_KERNELS;
-    if (is_small_read(command) && kernel_tally_has_launches(ledger->kernels))
+    if (is_small_read(command) && ledger->tallies.has_launches)
         return PATH_ROUND_TRIPS;
     return command->kind == KIND_OTHER ? PATH_KERNELS : PATH_TRANSFERS;
 }
@@ -86,9 +85,8 @@ void ledger_add_command(struct ledger *ledger, const struct command_row *command
     if (command->kind != KIND_KERNEL || time_ns == 0 ||
         !scope_has_command(&analysis->scope, command))
         return;
-    kernel_tally_add_critical(ledger->kernels, command,
-                              catalog_queue(analysis->catalog, command->queue_id)->device_id,
-                              amount_min(time_ns, command->duration_ns));
+    ledger->tallies.take_critical(ledger->tallies.context, command,
+                                  amount_min(time_ns, command->duration_ns));
 }
 
 static bool is_transfer_function(const char *name) {
@@ -117,7 +115,7 @@ void ledger_add_call(struct ledger *ledger, const struct call_row *call, int64_t
     }
     if (role == ROLE_BUILD) {
         parts_ns[PATH_BUILDS] += time_ns;
-    } else if (role == ROLE_ENQUEUE && (!is_short || !kernel_tally_has_launches(ledger->kernels)) &&
+    } else if (role == ROLE_ENQUEUE && (!is_short || !ledger->tallies.has_launches) &&
                !call->waits && is_transfer_function(catalog_name(catalog, call->name_id))) {
         parts_ns[PATH_TRANSFER_CALLS] += time_ns;
     } else if (call->waits || call->count > 1) {

@@ -2,17 +2,12 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/delays.h"
 #include "analysis/path/path.h"
-#include "analysis/patterns/patterns.h"
-#include "analysis/tally/kernels.h"
 
 struct ledger {
     struct analysis *analysis;
     struct path_statistics *path;
-    const struct delays *delays;
-    struct kernel_tally *kernels;
-    struct patterns *patterns;
+    struct path_tallies tallies;
     int64_t call_count, site_count;
     /* Since the walk left the device: what would be a round trip if a wait began it. */
     int64_t enqueue_count, enqueueing_ns, latency_ns;

@@ -217,9 +217,6 @@ static bool run(struct walk *walk, struct time_range window, const struct progre
 
 bool path_follow(struct analysis *analysis, const struct path_tallies *tallies,
                  const struct progress *progress, struct error *error) {
-    struct statistics *statistics = &analysis->statistics;
-    if (statistics->budget.neither_ns == UNKNOWN || analysis->catalog->run.is_calls_only)
-        return true;
     struct time_range window = scope_window(&analysis->scope);
     struct walk walk = {
         .catalog = analysis->catalog,
@@ -228,7 +225,7 @@ bool path_follow(struct analysis *analysis, const struct path_tallies *tallies,
         .from_ns = window.from_ns};
     bool ok = run(&walk, window, progress, error);
     ok = row_cache_close(walk.causes.rows) && ok;
-    statistics->path.is_known = true;
+    analysis->statistics.path.is_known = true;
     ledger_finish(&walk.ledger);
     return ok;
 }

@@ -5,14 +5,18 @@
 #include "analysis/analysis.h"
 #include "analysis/delays.h"
 #include "analysis/patterns/patterns.h"
-#include "analysis/tally/kernels.h"
+
+/* Takes a launch's time on the path. */
+typedef void critical_time_taker(void *context, const struct command_row *launch, int64_t time_ns);
 
 struct path_tallies {
     const struct delays *delays;
-    struct kernel_tally *kernels; /* is given each launch's time on the path */
     struct patterns *patterns;
+    bool has_launches; /* in the scope */
+    critical_time_taker *take_critical;
+    void *context;
 };
 
-/* Fills in `path`, once `budget` is there. `progress` may be NULL. */
+/* Fills in `path`. `progress` may be NULL. */
 bool path_follow(struct analysis *analysis, const struct path_tallies *tallies,
                  const struct progress *progress, struct error *error);

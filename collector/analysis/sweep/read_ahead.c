@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* With more threads than this, the one that takes the rows cannot keep up. */
 enum { MAX_THREADS = 4, SLOTS = 4 * MAX_THREADS, BLOCKS_PER_THREAD = 64 };
@@ -64,14 +63,6 @@ static void work(void *context, size_t worker_index) {
     pthread_mutex_unlock(&ahead->lock);
 }
 
-/* A reader of a trace that is being recorded sees it as it was at one moment. */
-static bool may_grow(struct trace *trace) {
-    char *state = trace_meta_text(trace, "state");
-    bool is_recording = !state || strcmp(state, "recording") == 0;
-    free(state);
-    return is_recording && sqlite3_db_readonly(trace_database(trace), "main");
-}
-
 static bool open_worker(struct block_worker *worker, struct trace *trace, struct time_range range) {
     struct error ignored;
     worker->trace = trace_reopen(trace);
@@ -84,7 +75,7 @@ static bool open_worker(struct block_worker *worker, struct trace *trace, struct
 
 struct read_ahead *read_ahead_start(struct trace *trace, struct time_range range,
                                     const struct block *blocks, size_t block_count, int threads) {
-    if (threads == 0 || !sqlite3_threadsafe() || may_grow(trace))
+    if (threads == 0)
         return NULL;
     struct read_ahead *ahead = alloc_zeroed(1, sizeof *ahead);
     ahead->blocks = blocks;

@@ -160,8 +160,10 @@ bool kernel_tally_has_launches(const struct kernel_tally *tally) {
     return tally->groups.count > 0;
 }
 
-void kernel_tally_add_critical(struct kernel_tally *tally, const struct command_row *launch,
-                               int64_t device_id, int64_t time_ns) {
+void kernel_tally_add_critical(void *kernel_tally, const struct command_row *launch,
+                               int64_t time_ns) {
+    struct kernel_tally *tally = kernel_tally;
+    int64_t device_id = catalog_queue(tally->analysis->catalog, launch->queue_id)->device_id;
     const size_t *index = find_group(tally, launch, device_id, &(struct error){0});
     if (!index)
         return;

@@ -24,6 +24,7 @@ void kernel_tally_finish(struct kernel_tally *tally, struct statistics *statisti
 
 bool kernel_tally_has_launches(const struct kernel_tally *tally);
 
-/* Adds time on the critical path for a launch that the tally was given. */
-void kernel_tally_add_critical(struct kernel_tally *tally, const struct command_row *launch,
-                               int64_t device_id, int64_t time_ns);
+/* Adds time on the critical path for a launch that the tally was given. It reads only the launch's
+ * name, queue and shape. */
+void kernel_tally_add_critical(void *kernel_tally, const struct command_row *launch,
+                               int64_t time_ns);

@@ -1,7 +1,7 @@
 #include "analysis/tally/tally.h"
 
 #include "analysis/delays.h"
-#include "analysis/path/path.h"
+#include "analysis/path/path_job.h"
 #include "analysis/patterns/copies.h"
 #include "analysis/patterns/objects.h"
 #include "analysis/patterns/pauses.h"
@@ -99,6 +99,19 @@ static bool finish_patterns(struct tally *tally, struct analysis *analysis, bool
     return ok;
 }
 
+static bool finish_path(struct tally *tally, struct analysis *analysis, struct path_job *job,
+                        bool ok, const struct progress *progress, struct error *error) {
+    if (!ok || analysis->statistics.budget.neither_ns == UNKNOWN ||
+        analysis->catalog->run.is_calls_only) {
+        path_job_cancel(job);
+        return ok;
+    }
+    struct path_tallies tallies = {&tally->delays, &tally->patterns,
+                                   kernel_tally_has_launches(tally->kernels),
+                                   kernel_tally_add_critical, tally->kernels};
+    return path_job_finish(job, analysis, &tallies, progress, error);
+}
+
 bool tally_run(struct analysis *analysis, const struct progress *progress, struct error *error) {
     struct statistics *statistics = &analysis->statistics;
     int64_t shared_room = DISTRIBUTION_SHARED_VALUES;
@@ -117,15 +130,14 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
     tally.pauses = pause_tally_start(analysis, &tally.delays, &tally.patterns);
     struct sweep_client client = {&tally, take_call, take_command, take_span, 0};
     bool ok = delays_load(analysis->trace, tally.scope, &tally.delays, error) &&
-              copy_tally_open(&tally.copies, analysis, &tally.patterns, error) &&
-              sweep_run(analysis->trace, tally.scope->range, &client,
-                        PROGRESS_STAGE(progress, 0, 0.6), error);
+              copy_tally_open(&tally.copies, analysis, &tally.patterns, error);
+    struct path_job *path = ok ? path_job_start(analysis, &tally.delays) : NULL;
+    ok = ok && sweep_run(analysis->trace, tally.scope->range, &client,
+                         PROGRESS_STAGE(progress, 0, 0.6), error);
     kernel_tally_estimate(tally.kernels, activity_tally_add_estimate, tally.activity);
     command_tally_finish(&tally.commands);
     activity_tally_finish(tally.activity);
-    ok = ok && path_follow(analysis,
-                           &(struct path_tallies){&tally.delays, tally.kernels, &tally.patterns},
-                           PROGRESS_STAGE(progress, 0.6, 0.9), error);
+    ok = finish_path(&tally, analysis, path, ok, PROGRESS_STAGE(progress, 0.6, 0.9), error);
     kernel_tally_finish(tally.kernels, statistics);
     delays_free(&tally.delays);
     rank_tally_finish(tally.ranks, statistics);
