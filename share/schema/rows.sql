@@ -96,10 +96,10 @@ CREATE TABLE site (id INTEGER PRIMARY KEY, function TEXT, file TEXT, line INTEGE
 -- Ids count up in about the order in which calls returned. `duration_ns` is NULL if the call never
 -- did. `depth` is above 0 for a call from a callback inside another call. `waits` is 1 if the call
 -- blocks on the device: a wait, or a blocking transfer or map. store/arguments.h has the encoding
--- of `arguments`.
-CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id INTEGER NOT NULL,
-                   start_ns INTEGER NOT NULL, duration_ns INTEGER, result INTEGER,
-                   count INTEGER NOT NULL, depth INTEGER NOT NULL, waits INTEGER NOT NULL,
+-- of `arguments`. No column here or in `command` is NOT NULL, since checking that makes inserts an
+-- eighth slower. Readers check the rows instead.
+CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER, name_id INTEGER, start_ns INTEGER,
+                   duration_ns INTEGER, result INTEGER, count INTEGER, depth INTEGER, waits INTEGER,
                    site_id INTEGER, arguments BLOB);
 
 -- Ids count up in the order of enqueueing. `kind`, `timing`, `direction`, `host_memory` and
@@ -107,13 +107,12 @@ CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER NOT NULL, name_id I
 -- other times are relative to `start_ns`: the command was queued `queued_before_ns` earlier, and
 -- ended `duration_ns + drift_ns` later.
 -- `source_device_id` is where the data was, if that is another device than the queue's.
-CREATE TABLE command (id INTEGER PRIMARY KEY, call_id INTEGER NOT NULL, queue_id INTEGER,
-                      kind INTEGER NOT NULL, name_id INTEGER NOT NULL, timing INTEGER NOT NULL,
-                      start_ns INTEGER, duration_ns INTEGER, drift_ns INTEGER,
-                      queued_before_ns INTEGER, submit_before_ns INTEGER, shape_id INTEGER,
-                      bytes INTEGER, moved_bytes INTEGER, direction INTEGER, host_memory INTEGER,
-                      memory_id INTEGER, source_device_id INTEGER, timed_by INTEGER,
-                      launch_number INTEGER);
+CREATE TABLE command (id INTEGER PRIMARY KEY, call_id INTEGER, queue_id INTEGER, kind INTEGER,
+                      name_id INTEGER, timing INTEGER, start_ns INTEGER, duration_ns INTEGER,
+                      drift_ns INTEGER, queued_before_ns INTEGER, submit_before_ns INTEGER,
+                      shape_id INTEGER, bytes INTEGER, moved_bytes INTEGER, direction INTEGER,
+                      host_memory INTEGER, memory_id INTEGER, source_device_id INTEGER,
+                      timed_by INTEGER, launch_number INTEGER);
 
 CREATE TABLE dependency (command_id INTEGER, position INTEGER, waits_for_id INTEGER,
                          PRIMARY KEY (command_id, position)) WITHOUT ROWID;
