@@ -1,4 +1,5 @@
-/* Inserts the rows of one table many to a statement, which is about twice as fast as one each. */
+/* Inserts the rows of one table many to a statement, which is about twice as fast as one each. One
+ * thread gathers the rows and works out what to bind. Another may then run the statements. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,32 +8,30 @@
 /* So many rows hold a whole number of turns of most short loops. */
 enum { BATCH_ROWS = 60, BATCH_MAX_COLUMNS = 24 };
 
-struct batch {
-    struct trace *trace;
-    const char *table;
-    sqlite3_stmt *many, *one;
-    int integer_columns;
-    bool has_blob; /* one more column, after the integers */
-    /* The caller may set this if the first column is the rowid, and only the batch adds rows. */
-    bool has_ids;
-    int64_t largest_id;
-    int rows;
-
-    int64_t integers[BATCH_ROWS * BATCH_MAX_COLUMNS];
-    int64_t bound[(BATCH_ROWS + 1) * BATCH_MAX_COLUMNS]; /* to `many`, and then to `one` */
-    size_t blob_ends[BATCH_ROWS];
-    struct buffer blobs;
+/* A row is some integers, of which UNKNOWN is NULL, and perhaps a blob, which is NULL if empty. */
+struct batch_table {
+    const char *name;
+    const char *columns[BATCH_MAX_COLUMNS + 1]; /* those of the integers, up to a NULL */
+    const char *blob_column;
+    bool has_ids; /* the first integer is the rowid, and only the batch adds rows */
 };
 
-/* `table` may be followed by a list of columns, as in an INSERT. It is borrowed. */
-void batch_init(struct batch *batch, struct trace *trace, const char *table, int integer_columns,
-                bool has_blob);
+struct batch;
 
-/* Copies a row. UNKNOWN and an empty blob become NULL. */
-bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size,
-               struct error *error);
-
-bool batch_flush(struct batch *batch, struct error *error);
-
-/* Drops rows that were not flushed. Accepts a zeroed batch. */
+/* It borrows the table. */
+struct batch *batch_create(struct trace *trace, const struct batch_table *table);
 void batch_free(struct batch *batch);
+
+/* Copies a row. Returns whether the batch is now full, and must be emptied. */
+bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size);
+
+/* What inserts a batch's rows. The bytes of each part may be copied to any multiple of 8. */
+struct batch_parcel {
+    struct buffer bindings, blobs;
+};
+
+/* The parcel is valid until the next row is added. Gives NULL if there are no rows. */
+const struct batch_parcel *batch_empty(struct batch *batch);
+
+/* Takes each of a batch's parcels in turn. */
+bool batch_insert(const void *bindings, const void *blobs, struct error *error);

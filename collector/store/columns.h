@@ -23,10 +23,8 @@ static inline bool column_is_id(enum column_form form) {
 #define COLUMN_ONE(...) +1
 #define COLUMN_COUNT(table) (0 table(COLUMN_ONE, COLUMN_ONE))
 
-/* The columns as SQL: plain, and of a table that the query calls `c`. */
+/* The columns as SQL, of a table that the query calls `c`. */
 #define COLUMN_FIRST_NAME(since, name, ...) #name
-#define COLUMN_NEXT_NAME(since, name, ...) ", " #name
-#define COLUMN_NAMES(table) table(COLUMN_FIRST_NAME, COLUMN_NEXT_NAME)
 #define COLUMN_NEXT_OF_C(since, name, ...) ", c." #name
 #define COLUMNS_OF_C(table) "c." table(COLUMN_FIRST_NAME, COLUMN_NEXT_OF_C)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -4,10 +4,13 @@
 #include "base/buffer.h"
 #include "base/pool.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
-/* A millisecond or two of work, so that waking a thread costs little beside it. */
-enum { CHUNK_BYTES = 512 << 10 };
+/* The least is a millisecond or two of work, so that waking a thread costs little beside it. Up to
+ * the most, the caller goes on while that thread is busy, as with a commit. */
+enum { LEAST_CHUNK_BYTES = 256 << 10, MOST_CHUNK_BYTES = 2 << 20 };
 
 /* Followed by the row and its extra bytes, up to a multiple of 8. */
 struct queued_row {
@@ -19,6 +22,7 @@ struct row_queue {
     void *context;
     struct pool *pool;
     struct buffer filling, storing;
+    atomic_bool is_storing;
 };
 
 static size_t size_of(const struct queued_row *row) {
@@ -36,6 +40,7 @@ static void store_chunk(void *context, size_t index) {
         head->store(storer_context, row, row + head->row_size, head->extra_size);
         at += size_of(head);
     }
+    ((struct row_queue *)context)->is_storing = false;
 }
 
 struct row_queue *row_queue_create(void *context) {
@@ -50,6 +55,7 @@ static void hand_over(struct row_queue *queue, size_t threads) {
     struct buffer emptied = {queue->storing.data, 0, queue->storing.capacity};
     queue->storing = queue->filling;
     queue->filling = emptied;
+    queue->is_storing = true;
     pool_start(queue->pool, threads, 1, store_chunk, queue);
 }
 
@@ -65,7 +71,7 @@ void row_queue_add(struct row_queue *queue, row_storer *store, const void *row, 
 }
 
 void row_queue_send_if_full(struct row_queue *queue) {
-    if (queue->filling.size >= CHUNK_BYTES)
+    if (queue->filling.size >= (queue->is_storing ? MOST_CHUNK_BYTES : LEAST_CHUNK_BYTES))
         row_queue_send(queue);
 }
 

@@ -27,6 +27,19 @@ struct interned {
     int64_t id;
 };
 
+enum { CALLS, COMMANDS, DEPENDENCIES, ARGUMENTS, BATCH_COUNT };
+
+#define NAMED(since, name, ...) #name,
+static const struct batch_table batch_tables[BATCH_COUNT] = {
+    [CALLS] = {"call", {CALL_TABLE(NAMED, NAMED)}, "arguments", true},
+    [COMMANDS] = {"command", {COMMAND_TABLE(NAMED, NAMED)}, NULL, true},
+    [DEPENDENCIES] = {"dependency", {"command_id", "position", "waits_for_id"}, NULL, false},
+    [ARGUMENTS] = {"argument",
+                   {"code_id", "position", "command_id", "memory_id", "number"},
+                   "text",
+                   false},
+};
+
 /* Between row_queue_send and row_queue_pause, all from `error` on is the other thread's. That
  * member is large and seldom written, so it keeps the two threads' cache lines apart. */
 struct writer {
@@ -35,23 +48,18 @@ struct writer {
     struct row_queue *queue; /* or NULL */
     struct open_block call_block, command_block;
     struct timeline_writer *timeline;
-    int64_t last_page_id;
+    struct batch *batches[BATCH_COUNT];
+    int64_t last_page_id, unflushed_rows;
     bool is_index_finished;
 
     struct error error;
     bool failed;
     struct trace *trace;
-    struct batch calls, commands, dependencies, arguments;
-    int64_t unflushed_rows;
     struct map statements; /* address of the SQL -> sqlite3_stmt * */
     struct map contents;   /* hash of the data -> its id */
 };
 
 static int64_t run(struct writer *writer, const char *sql, const struct cell *cells, size_t count);
-
-_Static_assert((int)CALL_INTEGERS <= BATCH_MAX_COLUMNS &&
-                   (int)COMMAND_INTEGERS <= BATCH_MAX_COLUMNS,
-               "a batch has room for every column");
 
 #define BLOCK_SQL(table)                                                                           \
     "INSERT INTO " table " VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET "                       \
@@ -132,13 +140,8 @@ struct writer *writer_create(const char *path, struct error *error) {
     writer->names = MAP_OF(struct interned);
     writer->call_block.sql = BLOCK_SQL("call_block");
     writer->command_block.sql = BLOCK_SQL("command_block");
-    batch_init(&writer->calls, trace, "call (" COLUMN_NAMES(CALL_TABLE) ", arguments)",
-               CALL_INTEGERS, true);
-    batch_init(&writer->commands, trace, "command (" COLUMN_NAMES(COMMAND_TABLE) ")",
-               COMMAND_INTEGERS, false);
-    batch_init(&writer->dependencies, trace, "dependency", 3, false);
-    batch_init(&writer->arguments, trace, "argument", 5, true);
-    writer->calls.has_ids = writer->commands.has_ids = true;
+    for (int i = 0; i < BATCH_COUNT; i++)
+        writer->batches[i] = batch_create(trace, &batch_tables[i]);
     writer_set_text(writer, "state", "recording");
     /* Without the log a commit must wait for readers, and a report can take a while. */
     enum { READER_TIMEOUT_MS = 60000 };
@@ -197,23 +200,44 @@ static void flush_indexes(struct writer *writer) {
     writer->failed = writer->failed || !timeline_writer_flush(writer->timeline, &writer->error);
 }
 
+static void submit(struct writer *writer, row_storer *store, const void *row, size_t row_size,
+                   const void *extra, size_t extra_size) {
+    if (!writer->queue) {
+        store(writer, row, extra, extra_size);
+        return;
+    }
+    row_queue_add(writer->queue, store, row, row_size, extra, extra_size);
+    row_queue_send_if_full(writer->queue);
+}
+
+static void store_parcel(void *context, const void *bindings, const void *blobs, size_t size) {
+    (void)size;
+    struct writer *writer = context;
+    writer->failed = writer->failed || !batch_insert(bindings, blobs, &writer->error);
+}
+
+static void flush_batch(struct writer *writer, struct batch *batch) {
+    const struct batch_parcel *parcel = batch_empty(batch);
+    if (parcel)
+        submit(writer, store_parcel, parcel->bindings.data, parcel->bindings.size,
+               parcel->blobs.data, parcel->blobs.size);
+}
+
 static void flush_batches(struct writer *writer) {
     writer->unflushed_rows = 0;
-    writer->failed = writer->failed || !batch_flush(&writer->calls, &writer->error) ||
-                     !batch_flush(&writer->commands, &writer->error) ||
-                     !batch_flush(&writer->dependencies, &writer->error) ||
-                     !batch_flush(&writer->arguments, &writer->error);
+    for (int i = 0; i < BATCH_COUNT; i++)
+        flush_batch(writer, writer->batches[i]);
 }
 
 static void commit(void *context, const void *row, const void *extra, size_t size) {
     (void)row, (void)extra, (void)size;
     struct writer *writer = context;
-    flush_batches(writer);
     writer->failed =
         writer->failed || !trace_execute(writer->trace, "COMMIT; BEGIN", &writer->error);
 }
 
 bool writer_commit(struct writer *writer, struct error *error) {
+    flush_batches(writer);
     flush_indexes(writer);
     row_queue_flush(writer->queue);
     commit(writer, NULL, NULL, 0);
@@ -223,6 +247,7 @@ bool writer_commit(struct writer *writer, struct error *error) {
 bool writer_commit_soon(struct writer *writer, struct error *error) {
     if (!writer->queue)
         return writer_commit(writer, error);
+    flush_batches(writer);
     flush_indexes(writer);
     row_queue_add(writer->queue, commit, "", 0, NULL, 0);
     bool ok = report(writer, error);
@@ -268,10 +293,8 @@ void writer_free(struct writer *writer) {
     map_free(&writer->statements);
     map_free(&writer->contents);
     map_free(&writer->names);
-    batch_free(&writer->calls);
-    batch_free(&writer->commands);
-    batch_free(&writer->dependencies);
-    batch_free(&writer->arguments);
+    for (int i = 0; i < BATCH_COUNT; i++)
+        batch_free(writer->batches[i]);
     timeline_writer_free(writer->timeline);
     trace_close(writer->trace);
     free(writer);
@@ -314,35 +337,11 @@ static int64_t id_or_null(int64_t id) {
     return id ? id : UNKNOWN;
 }
 
-static void add(struct writer *writer, struct batch *batch, const int64_t *integers,
-                const void *blob, size_t blob_size) {
+static void add(struct writer *writer, int table, const int64_t *integers, const void *blob,
+                size_t blob_size) {
     writer->unflushed_rows++;
-    writer->failed = writer->failed || !batch_add(batch, integers, blob, blob_size, &writer->error);
-}
-
-static void store_call(void *context, const void *row, const void *arguments, size_t size) {
-    struct writer *writer = context;
-    add(writer, &writer->calls, row, arguments, size);
-}
-
-static void store_command(void *context, const void *row, const void *extra, size_t size) {
-    struct writer *writer = context;
-    add(writer, &writer->commands, row, extra, size);
-}
-
-static void store_dependency(void *context, const void *row, const void *extra, size_t size) {
-    struct writer *writer = context;
-    add(writer, &writer->dependencies, row, extra, size);
-}
-
-static void submit(struct writer *writer, row_storer *store, const void *row, size_t row_size,
-                   const void *extra, size_t extra_size) {
-    if (!writer->queue) {
-        store(writer, row, extra, extra_size);
-        return;
-    }
-    row_queue_add(writer->queue, store, row, row_size, extra, extra_size);
-    row_queue_send_if_full(writer->queue);
+    if (batch_add(writer->batches[table], integers, blob, blob_size))
+        flush_batch(writer, writer->batches[table]);
 }
 
 /* The copy and the indexes are made on this thread, which has more time to spare than the one with
@@ -351,7 +350,7 @@ void writer_add_call(struct writer *writer, const struct call_row *call) {
     int64_t row[CALL_INTEGERS];
     row_encode_call(call, row);
     block_copy_add_row(writer->copy, COPIED_CALLS, row);
-    submit(writer, store_call, row, sizeof row, call->arguments, call->arguments_size);
+    add(writer, CALLS, row, call->arguments, call->arguments_size);
     timeline_writer_add_call(writer->timeline, call);
     extend_block(writer, &writer->call_block, call->id, call->start_ns,
                  call->duration_ns == UNKNOWN ? INT64_MAX : call->start_ns + call->duration_ns);
@@ -362,7 +361,7 @@ void writer_add_command(struct writer *writer, const struct command_row *command
     int64_t row[COMMAND_INTEGERS];
     row_encode_command(command, row);
     block_copy_add_row(writer->copy, COPIED_COMMANDS, row);
-    submit(writer, store_command, row, sizeof row, NULL, 0);
+    add(writer, COMMANDS, row, NULL, 0);
     timeline_writer_add_command(writer->timeline, command);
     bool is_timed = command->timing == TIMING_OK;
     extend_block(writer, &writer->command_block, command->id,
@@ -373,18 +372,13 @@ void writer_add_command(struct writer *writer, const struct command_row *command
 void writer_add_dependency(struct writer *writer, int64_t command_id, int position,
                            int64_t waits_for_id) {
     const int64_t row[] = {command_id, position, id_or_null(waits_for_id)};
-    submit(writer, store_dependency, row, sizeof row, NULL, 0);
-}
-
-static void store_argument(void *context, const void *row, const void *text, size_t size) {
-    struct writer *writer = context;
-    add(writer, &writer->arguments, row, text, size);
+    add(writer, DEPENDENCIES, row, NULL, 0);
 }
 
 void writer_add_argument(struct writer *writer, const struct argument_row *argument) {
     const int64_t row[] = {argument->code_id, argument->position, argument->command_id,
                            id_or_null(argument->memory_id), argument->number};
-    submit(writer, store_argument, row, sizeof row, argument->text, argument->text_size);
+    add(writer, ARGUMENTS, row, argument->text, argument->text_size);
 }
 
 /* Returns 0 for a name that is new, and sets `*key` to where it belongs. */
