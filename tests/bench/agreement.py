@@ -3,9 +3,10 @@
     agreement.py oclgrind CAPTURE...   needs oclgrind, liboclgrind-dev, llvm-14-dev and g++
     agreement.py hardware CAPTURE...   reads the results that were kept on an NVIDIA GPU
     agreement.py nsight CAPTURE...     measures each with clprof and with ncu
+    agreement.py placements CAPTURE... likewise for the link inside L2, with the memory in 36 places
 
 The first two take the modelled ratios. corpus.py makes captures of real programs. CLPROF names
-the command, and for the third CLPROF_BUILD names a build with its tests."""
+the command, and for the last two CLPROF_BUILD names a build with its tests."""
 
 import json
 import os
@@ -14,7 +15,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 CLPROF = os.environ.get("CLPROF", "clprof")
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
@@ -101,31 +102,49 @@ def hardware(captures, outcomes):
                 compare(outcomes, name, figures.get(cost, 0) / (figures.get(unit) or 1), counted)
 
 
-def nsight(captures, outcomes):
-    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+def measured(captures):
+    """Gives each capture, with the variables that repeat its measurement."""
     from support.measured import MEASURER, route
-    from support.nsight import kernel_figures, noise_of
 
     for capture in captures:
         with tempfile.TemporaryDirectory() as folder:
             env = {"ANSWERS": f"{folder}/answers.json.gz", "MEASURER": str(MEASURER)}
             route(capture, env)
-            figures = kernel_figures(env)
-        for name, ours, theirs in figures:
+            yield capture, env
+
+
+def nsight(captures, outcomes):
+    from support import nsight as ncu
+
+    for capture, env in measured(captures):
+        for name, ours, theirs in ncu.kernel_figures(env):
             difference = abs(ours - median(theirs))
             if difference <= max(TOLERANCE * median(theirs), 0.01):
                 outcomes["agree"] += 1
                 continue
-            outcome = "noise" if difference <= noise_of(name) else "differ"
+            outcome = "noise" if difference <= ncu.noise_of(name) else "differ"
             outcomes[outcome] += 1
             print(f"{capture.name}: {name}: {ours:.2f}, against {theirs}: {outcome}", flush=True)
 
 
+def placements(captures, outcomes):
+    from support import nsight as ncu
+
+    link = "lts__ltcfabric2ltc_cycles_active.avg.pct_of_peak_sustained_elapsed"
+    for capture, env in measured(captures):
+        ours, theirs = zip(*ncu.across_placements(env, link, 36), strict=True)
+        for name, values in ("clprof", ours), ("ncu", theirs):
+            spread = f"{min(values):.2f} to {max(values):.2f}"
+            print(f"{capture.name}: {name}: mean {mean(values):.2f}, {spread}", flush=True)
+        is_close = abs(mean(ours) - mean(theirs)) <= TOLERANCE * mean(theirs)
+        outcomes["agree" if is_close else "differ"] += 1
+
+
 def main(source, *captures):
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
     outcomes = Counter()
-    {"oclgrind": oclgrind, "hardware": hardware, "nsight": nsight}[source](
-        list(map(Path, captures)), outcomes
-    )
+    sources = {check.__name__: check for check in (oclgrind, hardware, nsight, placements)}
+    sources[source](list(map(Path, captures)), outcomes)
     print(dict(outcomes))
 
 

@@ -1,11 +1,13 @@
 """Has Nsight Compute measure the replay that clprof measures."""
 
 import csv
+import ctypes
 import gzip
 import json
 import os
 import subprocess
 import sys
+from statistics import median
 
 from support.measured import STAND_IN
 
@@ -56,6 +58,22 @@ def kernel_figures(env):
     rows = _profile(env, "raw", *options)[1:]
     theirs = [_figures({name: number(row[name]) for name in ours}) for row in rows]
     return [(name, value, [one[name] for one in theirs]) for name, value in _figures(ours).items()]
+
+
+def across_placements(env, name, count):
+    """Gives clprof's value of a counter and Nsight Compute's, `count` times. An address decides
+    which part of L2 holds the data, and the two never get the same addresses. So this holds one
+    more page of the GPU's memory each time. The counter must take only one pass."""
+    cuda, context, page = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
+    assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+    for _ in range(count):
+        assert cuda.cuMemAlloc_v2(ctypes.byref(page), ctypes.c_size_t(2 << 20)) == 0
+        ours = subprocess.check_output(
+            [sys.executable, STAND_IN, "open", name], env=os.environ | env
+        )
+        rows = _profile(env, "raw", "-c", "3", "--metrics", name)[1:]
+        yield float(ours), median(number(row[name]) for row in rows)
+    cuda.cuCtxDestroy_v2(context)
 
 
 def noise_of(name):
