@@ -130,9 +130,8 @@ def nsight(captures, outcomes):
 def placements(captures, outcomes):
     from support import nsight as ncu
 
-    link = "lts__ltcfabric2ltc_cycles_active.avg.pct_of_peak_sustained_elapsed"
     for capture, env in measured(captures):
-        ours, theirs = zip(*ncu.across_placements(env, link, 36), strict=True)
+        ours, theirs = zip(*ncu.link_across_placements(env, 36), strict=True)
         for name, values in ("clprof", ours), ("ncu", theirs):
             spread = f"{min(values):.2f} to {max(values):.2f}"
             print(f"{capture.name}: {name}: mean {mean(values):.2f}, {spread}", flush=True)

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import pytest
 from support import nsight
@@ -61,9 +61,10 @@ def test_cuda_gives_opencls_output_and_time_and_the_costly_line(folder, kernel):
         assert line["share"] > 0.5 and stall in (None, line["stall"])
 
 
-def assert_figures_agree(folder, kernel, noise_of=lambda name: 0.01):
+def assert_figures_agree(folder, kernel, noise_of=lambda name: 0.01, but=None):
     for name, ours, theirs in nsight.kernel_figures(variables(folder, kernel)):
-        assert ours == pytest.approx(median(theirs), rel=0.05, abs=noise_of(name)), name
+        if name != but:
+            assert ours == pytest.approx(median(theirs), rel=0.05, abs=noise_of(name)), name
 
 
 @needs_nsight
@@ -84,7 +85,11 @@ def test_nsight_compute_agrees(folder, kernel):
 def test_nsight_compute_agrees_on_a_brief_kernel_with_more_memory_than_l2(folder):
     result = route(folder / "t.clprof.captures/brief", variables(folder, "brief"))
     assert result["figures"]["l2_hit_rate"] > 0.95
-    assert_figures_agree(folder, "brief", nsight.noise_of)
+    assert_figures_agree(folder, "brief", nsight.noise_of, but=nsight.L2_BUSY)
+    # The link is the busiest part of L2 here, and one measurement of it can be off by a third.
+    pairs = nsight.link_across_placements(variables(folder, "brief"), 8)
+    ours, theirs = map(mean, zip(*pairs, strict=True))
+    assert ours == pytest.approx(theirs, abs=nsight.noise_of(nsight.L2_BUSY))
 
 
 @needs_nsight

@@ -12,6 +12,9 @@ from statistics import median
 from support.measured import STAND_IN
 
 L2_HITS, L2_MISSES = "lts__t_sectors_lookup_hit.sum", "lts__t_sectors_lookup_miss.sum"
+L2_BUSY = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
+# Between L2's halves. L2_BUSY is the largest of several counters, and this is one of them.
+L2_LINK_BUSY = "lts__ltcfabric2ltc_cycles_active.avg.pct_of_peak_sustained_elapsed"
 
 # From run to run, Nsight Compute's own DRAM traffic differs by this many bytes, and the load of a
 # part of the GPU by this many points. A short kernel's DRAM is loaded only by that traffic.
@@ -60,10 +63,11 @@ def kernel_figures(env):
     return [(name, value, [one[name] for one in theirs]) for name, value in _figures(ours).items()]
 
 
-def across_placements(env, name, count):
-    """Gives clprof's value of a counter and Nsight Compute's, `count` times. An address decides
-    which part of L2 holds the data, and the two never get the same addresses. So this holds one
-    more page of the GPU's memory each time. The counter must take only one pass."""
+def link_across_placements(env, count):
+    """Gives clprof's L2_LINK_BUSY and Nsight Compute's, `count` times. An address decides which
+    part of L2 holds the data, and the two never get the same addresses. So this holds one more
+    page of the GPU's memory each time."""
+    name = L2_LINK_BUSY
     cuda, context, page = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
     assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
     for _ in range(count):
