@@ -3,6 +3,9 @@
 #include "base/pool.h"
 #include "store/block_copy.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 /* Fewer are added up in the time that it takes to open a connection. */
 enum { LEAST_CALLS = 50000 };
 
@@ -15,6 +18,10 @@ static void run(void *context, size_t index) {
     (void)index;
     struct side_job *job = context;
     struct analysis *own = &job->own;
+    /* The caller has the longest part, so it should not share its core. On Linux this changes only
+     * the thread. The caller itself does the work if no other thread has begun by then. */
+    if (gettid() != job->caller_tid)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
     job->ok = trace_execute(own->trace, "BEGIN", &job->error) &&
               (own->shapes = shapes_open(own->trace, &job->error)) != NULL &&
               job->work(job->context, own, &(struct progress){is_wanted, job}, &job->error);
@@ -37,6 +44,7 @@ bool side_job_start(struct side_job *job, const struct analysis *whole, side_wor
                                      .calibrations = whole->calibrations},
                              .work = work,
                              .context = context,
+                             .caller_tid = gettid(),
                              .pool = pool_create()};
     pool_start(job->pool, 1, 1, run, job);
     return true;

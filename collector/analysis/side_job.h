@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 /* The progress tells it to stop once the job is cancelled. */
 typedef bool side_work(void *context, struct analysis *own, const struct progress *progress,
@@ -16,6 +17,7 @@ struct side_job {
 
     side_work *work;
     void *context;
+    pid_t caller_tid;
     struct pool *pool;
     bool ok;
     struct error error;

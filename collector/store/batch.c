@@ -4,24 +4,34 @@
 #include "base/unknown.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct batch_statement {
     const struct batch *batch;
-    int rows;
+    int rows, columns;      /* it gives values to so many of the table's first columns */
     sqlite3_stmt *prepared; /* the inserting thread's */
     /* Parameters keep their values, and loops bring the same ones round again. */
     int64_t bound[BATCH_ROWS * BATCH_MAX_COLUMNS];
 };
 
+enum { FROM_BLOB = -1 };
+
+struct batch_column {
+    const char *name;
+    int source; /* the index of its integer in a row, or FROM_BLOB */
+    int64_t default_value;
+};
+
 struct batch {
     struct trace *trace;
     const struct batch_table *table;
-    int columns, rows;
+    struct batch_column columns[BATCH_MAX_COLUMNS]; /* in the table's order */
+    int integer_count, rows;
     int64_t largest_id;
     int64_t integers[BATCH_ROWS * BATCH_MAX_COLUMNS];
     size_t blob_ends[BATCH_ROWS];
     struct batch_parcel parcel;
-    struct batch_statement many, one;
+    struct batch_statement usual, many, one; /* `usual` lacks the id and the columns after it */
 };
 
 enum { BINDS_INTEGER = -1, RUNS_STATEMENT = -2, ENDS_PARCEL = -3 };
@@ -33,25 +43,56 @@ struct binding {
     int64_t integer_or_blob_offset;
 };
 
-static void init_statement(struct batch_statement *statement, const struct batch *batch, int rows) {
+static void init_statement(struct batch_statement *statement, const struct batch *batch, int rows,
+                           int columns) {
     statement->batch = batch;
     statement->rows = rows;
+    statement->columns = columns;
     for (size_t i = 0; i < COUNT_OF(statement->bound); i++)
         statement->bound[i] = UNKNOWN;
 }
 
-struct batch *batch_create(struct trace *trace, const struct batch_table *table) {
+static struct batch_column read_column(const struct batch *batch, sqlite3_stmt *table_info) {
+    enum { NAME = 1, DEFAULT = 4 };
+    const struct batch_table *table = batch->table;
+    bool has_default = sqlite3_column_type(table_info, DEFAULT) != SQLITE_NULL;
+    int64_t default_value = has_default ? sqlite3_column_int64(table_info, DEFAULT) : UNKNOWN;
+    for (int i = 0; i < batch->integer_count; i++)
+        if (strcmp(table->columns[i], trace_column_text(table_info, NAME, "")) == 0)
+            return (struct batch_column){table->columns[i], i, default_value};
+    return (struct batch_column){table->blob_column, FROM_BLOB, default_value};
+}
+
+struct batch *batch_create(struct trace *trace, const struct batch_table *table,
+                           struct error *error) {
     struct batch *batch = alloc_zeroed(1, sizeof *batch);
     batch->trace = trace;
     batch->table = table;
-    while (table->columns[batch->columns])
-        batch->columns++;
-    init_statement(&batch->many, batch, BATCH_ROWS);
-    init_statement(&batch->one, batch, 1);
+    while (table->columns[batch->integer_count])
+        batch->integer_count++;
+    char *sql = alloc_format("PRAGMA table_info(%s)", table->name);
+    sqlite3_stmt *table_info = trace_prepare(trace, sql, error);
+    free(sql);
+    int count = 0, before_id = 0;
+    for (; table_info && sqlite3_step(table_info) == SQLITE_ROW; count++) {
+        batch->columns[count] = read_column(batch, table_info);
+        if (table->has_ids && batch->columns[count].source == 0)
+            before_id = count;
+    }
+    if (!table_info || !trace_finalize(trace, table_info, error)) {
+        free(batch);
+        return NULL;
+    }
+    init_statement(&batch->usual, batch, BATCH_ROWS, before_id ? before_id : count);
+    init_statement(&batch->many, batch, BATCH_ROWS, count);
+    init_statement(&batch->one, batch, 1, count);
     return batch;
 }
 
 void batch_free(struct batch *batch) {
+    if (!batch)
+        return;
+    sqlite3_finalize(batch->usual.prepared);
     sqlite3_finalize(batch->many.prepared);
     sqlite3_finalize(batch->one.prepared);
     buffer_free(&batch->parcel.bindings);
@@ -60,8 +101,8 @@ void batch_free(struct batch *batch) {
 }
 
 bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, size_t blob_size) {
-    int64_t *row = batch->integers + batch->rows * batch->columns;
-    memcpy(row, integers, (size_t)batch->columns * sizeof *integers);
+    int64_t *row = batch->integers + batch->rows * batch->integer_count;
+    memcpy(row, integers, (size_t)batch->integer_count * sizeof *integers);
     /* SQLite appends without a search only where it picks the id: the largest so far + 1. */
     if (batch->table->has_ids && *integers > batch->largest_id) {
         *row = *integers == batch->largest_id + 1 ? UNKNOWN : *integers;
@@ -74,32 +115,56 @@ bool batch_add(struct batch *batch, const int64_t *integers, const void *blob, s
     return batch->rows == BATCH_ROWS;
 }
 
+static struct batch_statement *choose_statement(struct batch *batch) {
+    if (batch->rows < BATCH_ROWS)
+        return &batch->one;
+    for (int i = batch->usual.columns; i < batch->many.columns; i++)
+        for (int row = 0; row < BATCH_ROWS; row++)
+            if (batch->integers[row * batch->integer_count + batch->columns[i].source] !=
+                batch->columns[i].default_value)
+                return &batch->many;
+    return &batch->usual;
+}
+
+/* These two add the bindings of one column, from row `first` on, and return where those end. */
+static struct binding *bind_integers(const struct batch *batch, struct batch_statement *statement,
+                                     int first, int column, struct binding *next) {
+    const int rows = statement->rows, columns = statement->columns, stride = batch->integer_count;
+    const int64_t *values = batch->integers + first * stride + batch->columns[column].source;
+    int64_t *bound = statement->bound + column * rows;
+    for (int row = 0; row < rows; row++)
+        if (values[row * stride] != bound[row])
+            *next++ = (struct binding){1 + row * columns + column, BINDS_INTEGER,
+                                       bound[row] = values[row * stride]};
+    return next;
+}
+
+static struct binding *bind_blobs(const struct batch *batch,
+                                  const struct batch_statement *statement, int first, int column,
+                                  struct binding *next) {
+    for (int row = 0; row < statement->rows; row++) {
+        size_t start = first + row ? batch->blob_ends[first + row - 1] : 0;
+        *next++ =
+            (struct binding){1 + row * statement->columns + column,
+                             (int32_t)(batch->blob_ends[first + row] - start), (int64_t)start};
+    }
+    return next;
+}
+
 const struct batch_parcel *batch_empty(struct batch *batch) {
     if (batch->rows == 0)
         return NULL;
-    struct batch_statement *statement = batch->rows == BATCH_ROWS ? &batch->many : &batch->one;
+    struct batch_statement *statement = choose_statement(batch);
     struct buffer *bindings = &batch->parcel.bindings;
     bindings->size = 0;
     buffer_append(bindings, &(void *){statement}, sizeof(void *));
     struct binding *next = (struct binding *)buffer_reserve(
         bindings, (BATCH_ROWS * (BATCH_MAX_COLUMNS + 2) + 1) * sizeof *next);
-    const int64_t *integer = batch->integers;
-    size_t blob_start = 0;
-    for (int row = 0; row < batch->rows;) {
-        int64_t *bound = statement->bound;
-        for (int parameter = 1, end = row + statement->rows; row < end; row++) {
-            for (int i = batch->columns; i > 0; i--) {
-                int64_t value = *integer++;
-                *next = (struct binding){parameter++, BINDS_INTEGER, value};
-                next += value != *bound;
-                *bound++ = value;
-            }
-            if (batch->table->blob_column)
-                *next++ =
-                    (struct binding){parameter++, (int32_t)(batch->blob_ends[row] - blob_start),
-                                     (int64_t)blob_start};
-            blob_start = batch->blob_ends[row];
-        }
+    for (int first = 0; first < batch->rows; first += statement->rows) {
+        for (int column = 0; column < statement->columns; column++)
+            next = batch->columns[column].source == FROM_BLOB
+                       ? bind_blobs(batch, statement, first, column, next)
+                       : bind_integers(batch, statement, first, column, next);
         *next++ = (struct binding){.kind_or_blob_size = RUNS_STATEMENT};
     }
     *next++ = (struct binding){.kind_or_blob_size = ENDS_PARCEL};
@@ -109,13 +174,11 @@ const struct batch_parcel *batch_empty(struct batch *batch) {
 }
 
 static sqlite3_stmt *prepare(const struct batch_statement *statement, struct error *error) {
-    const struct batch_table *table = statement->batch->table;
     struct buffer sql = {0}, row = {0};
     /* OR FAIL spares SQLite a statement journal: a failure ends the whole transaction anyway. */
-    buffer_format(&sql, "INSERT OR FAIL INTO %s ", table->name);
-    for (int i = 0; i < statement->batch->columns + !!table->blob_column; i++) {
-        buffer_format(&sql, "%s%s", i ? "," : "(",
-                      table->columns[i] ? table->columns[i] : table->blob_column);
+    buffer_format(&sql, "INSERT OR FAIL INTO %s ", statement->batch->table->name);
+    for (int i = 0; i < statement->columns; i++) {
+        buffer_format(&sql, "%s%s", i ? "," : "(", statement->batch->columns[i].name);
         buffer_append_text(&row, i ? ",?" : "?");
     }
     for (int i = 0; i < statement->rows; i++)
@@ -124,6 +187,12 @@ static sqlite3_stmt *prepare(const struct batch_statement *statement, struct err
     buffer_free(&sql);
     buffer_free(&row);
     return prepared;
+}
+
+static bool run(const struct batch_statement *statement, struct error *error) {
+    sqlite3_step(statement->prepared);
+    return sqlite3_reset(statement->prepared) == SQLITE_OK ||
+           trace_fail(statement->batch->trace, error);
 }
 
 bool batch_insert(const void *bindings, const void *blobs, struct error *error) {
@@ -144,7 +213,7 @@ bool batch_insert(const void *bindings, const void *blobs, struct error *error) 
             sqlite3_bind_null(insert, at->parameter);
         else if (kind == ENDS_PARCEL)
             return true;
-        else if (sqlite3_step(insert), sqlite3_reset(insert) != SQLITE_OK)
-            return trace_fail(statement->batch->trace, error);
+        else if (!run(statement, error))
+            return false;
     }
 }

@@ -62,11 +62,6 @@ static bool add_views_and_indexes(struct changes *changes, struct error *error) 
     return ok;
 }
 
-/* SQLite's manual on ALTER TABLE gives this way to drop a constraint without moving the rows. */
-static const char drop_constraints_sql[] =
-    "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, ' NOT NULL,', ',') "
-    "WHERE type = 'table' AND name IN ('call', 'command'); PRAGMA writable_schema = OFF;";
-
 /* The caller frees `sql`, which stays empty if the trace lacks nothing. */
 static bool list_changes(struct trace *trace, struct buffer *sql, struct error *error) {
     struct changes changes = {.trace = trace, .model = trace_create(NULL, error)};
@@ -74,8 +69,7 @@ static bool list_changes(struct trace *trace, struct buffer *sql, struct error *
         add_table(&changes, table);
     bool ok = changes.model && add_views_and_indexes(&changes, error);
     if (trace_format_version(trace) != TRACE_FORMAT_VERSION)
-        buffer_format(&changes.sql, "%s PRAGMA user_version = %d;", drop_constraints_sql,
-                      TRACE_FORMAT_VERSION);
+        buffer_format(&changes.sql, "PRAGMA user_version = %d;", TRACE_FORMAT_VERSION);
     trace_close(changes.model);
     *sql = changes.sql;
     return ok;

@@ -141,7 +141,8 @@ struct writer *writer_create(const char *path, struct error *error) {
     writer->call_block.sql = BLOCK_SQL("call_block");
     writer->command_block.sql = BLOCK_SQL("command_block");
     for (int i = 0; i < BATCH_COUNT; i++)
-        writer->batches[i] = batch_create(trace, &batch_tables[i]);
+        writer->failed |=
+            !(writer->batches[i] = batch_create(trace, &batch_tables[i], &writer->error));
     writer_set_text(writer, "state", "recording");
     /* Without the log a commit must wait for readers, and a report can take a while. */
     enum { READER_TIMEOUT_MS = 60000 };

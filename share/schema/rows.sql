@@ -96,23 +96,26 @@ CREATE TABLE site (id INTEGER PRIMARY KEY, function TEXT, file TEXT, line INTEGE
 -- Ids count up in about the order in which calls returned. `duration_ns` is NULL if the call never
 -- did. `depth` is above 0 for a call from a callback inside another call. `waits` is 1 if the call
 -- blocks on the device: a wait, or a blocking transfer or map. store/arguments.h has the encoding
--- of `arguments`. No column here or in `command` is NOT NULL, since checking that makes inserts an
--- eighth slower. Readers check the rows instead.
-CREATE TABLE call (id INTEGER PRIMARY KEY, thread_id INTEGER, name_id INTEGER, start_ns INTEGER,
-                   duration_ns INTEGER, result INTEGER, count INTEGER, depth INTEGER, waits INTEGER,
-                   site_id INTEGER, arguments BLOB);
+-- of `arguments`.
+--
+-- This table and `command` are laid out for fast inserts. The columns after `id` mostly have their
+-- defaults, so that store/batch.h can leave them out. None is NOT NULL; readers check the rows. An
+-- upgraded trace keeps its own order and constraints, since no rows are added to it.
+CREATE TABLE call (thread_id INTEGER, name_id INTEGER, start_ns INTEGER, duration_ns INTEGER,
+                   waits INTEGER, site_id INTEGER, arguments BLOB, id INTEGER PRIMARY KEY,
+                   result INTEGER DEFAULT 0, count INTEGER DEFAULT 1, depth INTEGER DEFAULT 0);
 
 -- Ids count up in the order of enqueueing. `kind`, `timing`, `direction`, `host_memory` and
 -- `timed_by` are the enums of store/rows.h; the last three have NULL for 0. To keep rows small, the
 -- other times are relative to `start_ns`: the command was queued `queued_before_ns` earlier, and
 -- ended `duration_ns + drift_ns` later.
 -- `source_device_id` is where the data was, if that is another device than the queue's.
-CREATE TABLE command (id INTEGER PRIMARY KEY, call_id INTEGER, queue_id INTEGER, kind INTEGER,
-                      name_id INTEGER, timing INTEGER, start_ns INTEGER, duration_ns INTEGER,
-                      drift_ns INTEGER, queued_before_ns INTEGER, submit_before_ns INTEGER,
-                      shape_id INTEGER, bytes INTEGER, moved_bytes INTEGER, direction INTEGER,
-                      host_memory INTEGER, memory_id INTEGER, source_device_id INTEGER,
-                      timed_by INTEGER, launch_number INTEGER);
+CREATE TABLE command (call_id INTEGER, queue_id INTEGER, kind INTEGER, name_id INTEGER,
+                      timing INTEGER, start_ns INTEGER, duration_ns INTEGER, drift_ns INTEGER,
+                      queued_before_ns INTEGER, submit_before_ns INTEGER, shape_id INTEGER,
+                      timed_by INTEGER, launch_number INTEGER, id INTEGER PRIMARY KEY,
+                      bytes INTEGER, moved_bytes INTEGER, direction INTEGER, host_memory INTEGER,
+                      memory_id INTEGER, source_device_id INTEGER);
 
 CREATE TABLE dependency (command_id INTEGER, position INTEGER, waits_for_id INTEGER,
                          PRIMARY KEY (command_id, position)) WITHOUT ROWID;

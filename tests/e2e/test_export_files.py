@@ -32,7 +32,8 @@ def many_calls(path, count, name="clFlush"):
     with TraceBuilder(path) as trace:
         trace.database.execute(
             """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-               INSERT INTO call SELECT i, 1, ?, 100 * i, 50, 0, 1, 0, 0, NULL, NULL FROM n""",
+               INSERT INTO call (id, thread_id, name_id, start_ns, duration_ns, waits)
+               SELECT i, 1, ?, 100 * i, 50, 0 FROM n""",
             (count, trace.name(name, "other")),
         )
     return path

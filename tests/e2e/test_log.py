@@ -66,7 +66,8 @@ def long_trace(tmp_path_factory):
     starts = [i // 3 if choose.randrange(999) else choose.randrange(i + 1) for i in range(70_000)]
     with TraceBuilder(tmp_path_factory.mktemp("trace") / "app.clprof") as trace:
         trace.database.executemany(
-            f"INSERT INTO call VALUES (NULL, 1, {trace.name('f')}, ?, 0, ?, 1, 0, 0, NULL, NULL)",
+            "INSERT INTO call (thread_id, name_id, start_ns, duration_ns, result, waits) "
+            f"VALUES (1, {trace.name('f')}, ?, 0, ?, 0)",
             [(start_ns, i + 1) for i, start_ns in enumerate(starts)],
         )
     return trace.path, starts

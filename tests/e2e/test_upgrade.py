@@ -43,9 +43,11 @@ def files_beside(trace):
 
 
 def schema(trace):
+    """Only format 1 has NOT NULL in its two largest tables."""
     return query(
         trace,
-        """SELECT m.type, m.name, c.name, c.type, c."notnull", c.pk, iif(m.type = 'view', sql, '')
+        """SELECT m.type, m.name, c.name, c.type, c.pk, iif(m.type = 'view', sql, ''),
+                  c."notnull" AND m.name NOT IN ('call', 'command')
            FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2, 3""",
     )
 
