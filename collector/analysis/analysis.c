@@ -49,7 +49,8 @@ static bool narrow_to_steps(struct analysis *analysis, const struct progress *pr
     return is_added_up || add_up(analysis, progress, error);
 }
 
-/* It cannot know yet whether the main loop matters, so it adds that up unless it is most. */
+/* Only the whole scope's figures can tell whether the main loop needs figures of its own. So this
+ * computes them in any case, unless the loop is most of the scope. */
 static bool add_up_steps(void *context, struct analysis *own, const struct progress *progress,
                          struct error *error) {
     (void)context;
@@ -65,7 +66,8 @@ static bool compute_beside(struct analysis *analysis, struct side_job *steps,
                            const struct progress *progress, struct error *error) {
     bool ok = add_up(analysis, progress, error);
     steps->is_cancelled = !ok;
-    ok = side_job_finish(steps, ok ? error : &(struct error){0}) && ok;
+    ok = side_job_finish(steps, PROGRESS_STAGE(progress, 1, 1), ok ? error : &(struct error){0}) &&
+         ok;
     analysis->statistics.loops = steps->own.statistics.loops;
     analysis->statistics.step_parts = steps->own.statistics.step_parts;
     analysis->steady = steps->own.steady;

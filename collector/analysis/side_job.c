@@ -1,30 +1,28 @@
 #include "analysis/side_job.h"
 
+#include "base/monotonic.h"
 #include "base/pool.h"
 #include "store/block_copy.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
+#include <time.h>
 
 /* Fewer are added up in the time that it takes to open a connection. */
 enum { LEAST_CALLS = 50000 };
 
 static bool is_wanted(void *context, double fraction) {
-    (void)fraction;
-    return !((struct side_job *)context)->is_cancelled;
+    struct side_job *job = context;
+    job->fraction = fraction;
+    return !job->is_cancelled;
 }
 
 static void run(void *context, size_t index) {
     (void)index;
     struct side_job *job = context;
     struct analysis *own = &job->own;
-    /* The caller has the longest part, so it should not share its core. On Linux this changes only
-     * the thread. The caller itself does the work if no other thread has begun by then. */
-    if (gettid() != job->caller_tid)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
     job->ok = trace_execute(own->trace, "BEGIN", &job->error) &&
               (own->shapes = shapes_open(own->trace, &job->error)) != NULL &&
               job->work(job->context, own, &(struct progress){is_wanted, job}, &job->error);
+    sem_post(&job->done);
 }
 
 bool side_job_start(struct side_job *job, const struct analysis *whole, side_work *work,
@@ -44,13 +42,23 @@ bool side_job_start(struct side_job *job, const struct analysis *whole, side_wor
                                      .calibrations = whole->calibrations},
                              .work = work,
                              .context = context,
-                             .caller_tid = gettid(),
                              .pool = pool_create()};
-    pool_start(job->pool, 1, 1, run, job);
+    sem_init(&job->done, 0, 0);
+    job->has_thread = pool_start(job->pool, 1, 1, run, job) > 0;
     return true;
 }
 
-bool side_job_finish(struct side_job *job, struct error *error) {
+static bool ends_soon(struct side_job *job) {
+    enum { PATIENCE_NS = 50000000 };
+    int64_t until_ns = monotonic_ns() + PATIENCE_NS;
+    struct timespec until = {until_ns / 1000000000, until_ns % 1000000000};
+    return sem_clockwait(&job->done, CLOCK_MONOTONIC, &until) == 0;
+}
+
+bool side_job_finish(struct side_job *job, const struct progress *progress, struct error *error) {
+    while (job->has_thread && !job->is_cancelled && !ends_soon(job))
+        if (!progress_report(progress, job->fraction))
+            job->is_cancelled = true;
     pool_finish(job->pool);
     pool_free(job->pool);
     shapes_close(job->own.shapes);

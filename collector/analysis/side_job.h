@@ -3,8 +3,8 @@
 
 #include "analysis/analysis.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
-#include <sys/types.h>
 
 /* The progress tells it to stop once the job is cancelled. */
 typedef bool side_work(void *context, struct analysis *own, const struct progress *progress,
@@ -17,8 +17,10 @@ struct side_job {
 
     side_work *work;
     void *context;
-    pid_t caller_tid;
     struct pool *pool;
+    bool has_thread;
+    sem_t done;
+    _Atomic double fraction;
     bool ok;
     struct error error;
 };
@@ -27,5 +29,6 @@ struct side_job {
 bool side_job_start(struct side_job *job, const struct analysis *whole, side_work *work,
                     void *context);
 
-/* Waits for the work, gives its result, and closes the connection. */
-bool side_job_finish(struct side_job *job, struct error *error);
+/* Waits for the work, gives its result, and closes the connection. Meanwhile `progress` follows the
+ * work, and can cancel it. */
+bool side_job_finish(struct side_job *job, const struct progress *progress, struct error *error);

@@ -4,6 +4,8 @@
 #include "unit/unit.h"
 
 #include "analysis/cache.h"
+#include "analysis/side_job.h"
+#include "base/pool.h"
 #include "store/trace_files.h"
 #include "store/writer.h"
 
@@ -58,8 +60,7 @@ static struct buffer add_up(struct trace *trace, bool has_launches) {
     return data;
 }
 
-static void check(int64_t shape_count) {
-    char path[] = "/tmp/clprof-side-jobs-XXXXXX";
+static struct writer *write_trace(char *path, int64_t shape_count) {
     close(mkstemp(path));
     struct writer *writer = writer_create(path, &error);
     assert_true(trace_execute(writer_trace(writer),
@@ -71,6 +72,12 @@ static void check(int64_t shape_count) {
                    cell_integer(1 + i % 5));
     add_rows(writer, shape_count);
     assert_true(writer_commit(writer, &error));
+    return writer;
+}
+
+static void check(int64_t shape_count) {
+    char path[] = "/tmp/clprof-side-jobs-XXXXXX";
+    struct writer *writer = write_trace(path, shape_count);
     /* A reader of a trace that may still grow stays on one thread. */
     struct trace *reader = trace_open(path, &error);
     struct buffer alone = add_up(reader, shape_count > 0);
@@ -96,9 +103,40 @@ TEST(with_more_shapes_than_the_walk_can_keep) {
     check(COMMANDS);
 }
 
+static bool work_until_stopped(void *context, struct analysis *own, const struct progress *progress,
+                               struct error *failure) {
+    (void)context, (void)own;
+    while (progress_report(progress, 0.5))
+        usleep(1000);
+    return error_set(failure, "stopped");
+}
+
+static bool stop_halfway(void *context, double fraction) {
+    (void)context;
+    return fraction != 0.5;
+}
+
+TEST(the_callers_progress_can_cancel_a_job_that_it_waits_for) {
+    if (pool_processors() < 2) {
+        print_message("a job needs a second processor\n");
+        skip();
+    }
+    char path[] = "/tmp/clprof-side-jobs-XXXXXX";
+    struct writer *writer = write_trace(path, 0);
+    struct side_job job;
+    assert_true(side_job_start(&job, &(struct analysis){.trace = writer_trace(writer)},
+                               work_until_stopped, NULL));
+    assert_false(side_job_finish(&job, &(struct progress){stop_halfway, NULL}, &error));
+    assert_string_equal(error.message, "stopped");
+    writer_free(writer);
+    trace_files_remove(path, &error);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(with_launches_and_waits),
-                                       cmocka_unit_test(without_the_launches_that_the_walk_expects),
-                                       cmocka_unit_test(with_more_shapes_than_the_walk_can_keep)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(with_launches_and_waits),
+        cmocka_unit_test(without_the_launches_that_the_walk_expects),
+        cmocka_unit_test(with_more_shapes_than_the_walk_can_keep),
+        cmocka_unit_test(the_callers_progress_can_cancel_a_job_that_it_waits_for)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

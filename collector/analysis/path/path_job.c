@@ -69,13 +69,13 @@ static void hand_over(const struct path_job *job, struct analysis *analysis,
 }
 
 /* Hands the results over if there are tallies to take them. Returns whether it did. */
-static bool end(struct path_job *job, struct analysis *analysis,
-                const struct path_tallies *tallies) {
+static bool end(struct path_job *job, struct analysis *analysis, const struct path_tallies *tallies,
+                const struct progress *progress) {
     if (!job)
         return false;
     if (!tallies)
         job->side.is_cancelled = true;
-    bool is_used = side_job_finish(&job->side, &(struct error){0}) && tallies;
+    bool is_used = side_job_finish(&job->side, progress, &(struct error){0}) && tallies;
     if (is_used)
         hand_over(job, analysis, tallies);
     map_free(&job->patterns.found);
@@ -87,10 +87,10 @@ static bool end(struct path_job *job, struct analysis *analysis,
 bool path_job_finish(struct path_job *job, struct analysis *analysis,
                      const struct path_tallies *tallies, const struct progress *progress,
                      struct error *error) {
-    return end(job, analysis, tallies->has_launches ? tallies : NULL) ||
+    return end(job, analysis, tallies->has_launches ? tallies : NULL, progress) ||
            path_follow(analysis, tallies, progress, error);
 }
 
 void path_job_cancel(struct path_job *job) {
-    end(job, NULL, NULL);
+    end(job, NULL, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* Walks the critical path on another thread, while the caller's sweep is yet to tell whether the
- * scope has launches. It takes that to be so. */
+/* Walks the critical path on another thread during the caller's sweep. It assumes that the scope
+ * has launches, which only the sweep can confirm. */
 #pragma once
 
 #include "analysis/path/path.h"

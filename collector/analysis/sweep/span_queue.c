@@ -4,27 +4,29 @@
 #include <string.h>
 
 void span_queue_push(struct span_queue *queue, const struct sweep_span *span) {
-    struct sweep_span *row = queue->row.items;
-    if (queue->taken_count > queue->row.count / 2) {
-        queue->row.count -= queue->taken_count;
-        memmove(row, row + queue->taken_count, queue->row.count * sizeof *row);
+    struct sweep_span *in_order = queue->in_order.items;
+    if (queue->taken_count > queue->in_order.count / 2) {
+        queue->in_order.count -= queue->taken_count;
+        memmove(in_order, in_order + queue->taken_count, queue->in_order.count * sizeof *in_order);
         queue->taken_count = 0;
     }
-    if (queue->row.count > 0 && span_is_before(span, &row[queue->row.count - 1]))
+    if (queue->in_order.count > 0 && span_is_before(span, &in_order[queue->in_order.count - 1]))
         span_heap_push(&queue->others, span);
     else
-        *ARRAY_PUSH(queue->row) = *span;
+        *ARRAY_PUSH(queue->in_order) = *span;
 }
 
 bool span_queue_pop_before(struct span_queue *queue, int64_t time_ns, struct sweep_span *span) {
     const struct sweep_span *other = queue->others.spans.count ? queue->others.spans.items : NULL;
-    const struct sweep_span *first =
-        queue->taken_count < queue->row.count ? &queue->row.items[queue->taken_count] : other;
+    const struct sweep_span *first = queue->taken_count < queue->in_order.count
+                                         ? &queue->in_order.items[queue->taken_count]
+                                         : other;
     if (other && span_is_before(other, first))
         first = other;
     if (!first || first->start_ns >= time_ns)
         return false;
-    *span = first == other ? span_heap_pop(&queue->others) : queue->row.items[queue->taken_count++];
+    *span = first == other ? span_heap_pop(&queue->others)
+                           : queue->in_order.items[queue->taken_count++];
     return true;
 }
 
@@ -34,15 +36,16 @@ static int compare_spans(const void *a, const void *b) {
 
 struct sweep_span span_queue_halve(struct span_queue *queue) {
     while (queue->others.spans.count)
-        *ARRAY_PUSH(queue->row) = queue->others.spans.items[--queue->others.spans.count];
+        *ARRAY_PUSH(queue->in_order) = queue->others.spans.items[--queue->others.spans.count];
     size_t count = span_queue_count(queue);
-    qsort(queue->row.items + queue->taken_count, count, sizeof(struct sweep_span), compare_spans);
-    queue->row.count = queue->taken_count + count / 2;
-    return queue->row.items[queue->row.count];
+    qsort(queue->in_order.items + queue->taken_count, count, sizeof(struct sweep_span),
+          compare_spans);
+    queue->in_order.count = queue->taken_count + count / 2;
+    return queue->in_order.items[queue->in_order.count];
 }
 
 void span_queue_free(struct span_queue *queue) {
-    free(queue->row.items);
+    free(queue->in_order.items);
     span_heap_free(&queue->others);
     *queue = (struct span_queue){0};
 }

@@ -1,17 +1,17 @@
 /* Gives back the earliest span first, as a heap does. It is faster where most come in order, since
- * those wait in a row. A zeroed queue is empty. */
+ * those skip the heap. A zeroed queue is empty. */
 #pragma once
 
 #include "analysis/sweep/span_heap.h"
 
 struct span_queue {
-    ARRAY(struct sweep_span) row;
-    size_t taken_count; /* from the row's front */
+    ARRAY(struct sweep_span) in_order;
+    size_t taken_count; /* from its front */
     struct span_heap others;
 };
 
 static inline size_t span_queue_count(const struct span_queue *queue) {
-    return queue->row.count - queue->taken_count + queue->others.spans.count;
+    return queue->in_order.count - queue->taken_count + queue->others.spans.count;
 }
 
 void span_queue_push(struct span_queue *queue, const struct sweep_span *span);

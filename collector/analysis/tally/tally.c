@@ -99,10 +99,13 @@ static bool finish_patterns(struct tally *tally, struct analysis *analysis, bool
     return ok;
 }
 
+static bool may_have_path(const struct analysis *analysis) {
+    return !analysis->catalog->run.is_calls_only && !analysis_skips_launches(analysis);
+}
+
 static bool finish_path(struct tally *tally, struct analysis *analysis, struct path_job *job,
                         bool ok, const struct progress *progress, struct error *error) {
-    if (!ok || analysis->statistics.budget.neither_ns == UNKNOWN ||
-        analysis->catalog->run.is_calls_only) {
+    if (!ok || !may_have_path(analysis) || analysis->statistics.budget.neither_ns == UNKNOWN) {
         path_job_cancel(job);
         return ok;
     }
@@ -131,7 +134,8 @@ bool tally_run(struct analysis *analysis, const struct progress *progress, struc
     struct sweep_client client = {&tally, take_call, take_command, take_span, 0};
     bool ok = delays_load(analysis->trace, tally.scope, &tally.delays, error) &&
               copy_tally_open(&tally.copies, analysis, &tally.patterns, error);
-    struct path_job *path = ok ? path_job_start(analysis, &tally.delays) : NULL;
+    struct path_job *path =
+        ok && may_have_path(analysis) ? path_job_start(analysis, &tally.delays) : NULL;
     ok = ok && sweep_run(analysis->trace, tally.scope->range, &client,
                          PROGRESS_STAGE(progress, 0, 0.6), error);
     kernel_tally_estimate(tally.kernels, activity_tally_add_estimate, tally.activity);
