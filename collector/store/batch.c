@@ -52,15 +52,18 @@ static void init_statement(struct batch_statement *statement, const struct batch
         statement->bound[i] = UNKNOWN;
 }
 
+/* Its name is NULL if the rows lack it. */
 static struct batch_column read_column(const struct batch *batch, sqlite3_stmt *table_info) {
     enum { NAME = 1, DEFAULT = 4 };
     const struct batch_table *table = batch->table;
     bool has_default = sqlite3_column_type(table_info, DEFAULT) != SQLITE_NULL;
     int64_t default_value = has_default ? sqlite3_column_int64(table_info, DEFAULT) : UNKNOWN;
+    const char *name = trace_column_text(table_info, NAME, "");
     for (int i = 0; i < batch->integer_count; i++)
-        if (strcmp(table->columns[i], trace_column_text(table_info, NAME, "")) == 0)
+        if (strcmp(table->columns[i], name) == 0)
             return (struct batch_column){table->columns[i], i, default_value};
-    return (struct batch_column){table->blob_column, FROM_BLOB, default_value};
+    bool is_blob = table->blob_column && strcmp(table->blob_column, name) == 0;
+    return (struct batch_column){is_blob ? table->blob_column : NULL, FROM_BLOB, default_value};
 }
 
 struct batch *batch_create(struct trace *trace, const struct batch_table *table,
@@ -73,13 +76,18 @@ struct batch *batch_create(struct trace *trace, const struct batch_table *table,
     char *sql = alloc_format("PRAGMA table_info(%s)", table->name);
     sqlite3_stmt *table_info = trace_prepare(trace, sql, error);
     free(sql);
-    int count = 0, before_id = 0;
-    for (; table_info && sqlite3_step(table_info) == SQLITE_ROW; count++) {
+    int count = 0, known_count = 0, before_id = 0;
+    for (; table_info && count < BATCH_MAX_COLUMNS && sqlite3_step(table_info) == SQLITE_ROW;
+         count++) {
         batch->columns[count] = read_column(batch, table_info);
+        known_count += batch->columns[count].name != NULL;
         if (table->has_ids && batch->columns[count].source == 0)
             before_id = count;
     }
-    if (!table_info || !trace_finalize(trace, table_info, error)) {
+    bool ok = table_info && trace_finalize(trace, table_info, error);
+    if (ok && (known_count != count || count != batch->integer_count + !!table->blob_column))
+        ok = error_set(error, "the schema has other columns for %s than its rows", table->name);
+    if (!ok) {
         free(batch);
         return NULL;
     }

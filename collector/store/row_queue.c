@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The least is a millisecond or two of work, so that waking a thread costs little beside it. Up to
- * the most, the caller goes on while that thread is busy, as with a commit. */
+/* A chunk holds a millisecond or more of work, so that waking a thread costs little beside it. It
+ * grows while that thread is busy, so that a commit does not hold the caller up. */
 enum { LEAST_CHUNK_BYTES = 256 << 10, MOST_CHUNK_BYTES = 2 << 20 };
 
 /* Followed by the row and its extra bytes, up to a multiple of 8. */

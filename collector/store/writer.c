@@ -329,8 +329,8 @@ bool writer_fits(struct writer *writer, int64_t limit_bytes) {
     int64_t size_bytes = writer_size_bytes(writer);
     if (size_bytes + writer->unflushed_rows * MOST_ROW_BYTES < limit_bytes)
         return true;
-    flush_indexes(writer);
     flush_batches(writer);
+    flush_indexes(writer);
     return writer_size_bytes(writer) < limit_bytes;
 }
 
