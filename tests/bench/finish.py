@@ -61,7 +61,10 @@ def measure_finish(builds, arguments):
         print(f"  {name:8}{columns}  {min(walls[name]):.2f} to {max(walls[name]):.2f}")
     for name in [name for name in variants if name != "clprof"]:
         ratio = statistics.median(walls["clprof"]) / statistics.median(walls[name])
-        print(f"  clprof takes {ratio:.2f} times the wall time of {name}", flush=True)
+        by_means = sum(walls["clprof"]) / sum(walls[name])
+        print(
+            f"  clprof takes {ratio:.2f} times the wall time of {name}, or {by_means:.2f} by means"
+        )
 
 
 def idle_share(clprof, seconds=2):
