@@ -4,8 +4,6 @@
 #include "base/pool.h"
 #include "store/block_copy.h"
 
-#include <time.h>
-
 /* Fewer are added up in the time that it takes to open a connection. */
 enum { LEAST_CALLS = 50000 };
 
@@ -48,15 +46,9 @@ bool side_job_start(struct side_job *job, const struct analysis *whole, side_wor
     return true;
 }
 
-static bool ends_soon(struct side_job *job) {
-    enum { PATIENCE_NS = 50000000 };
-    int64_t until_ns = monotonic_ns() + PATIENCE_NS;
-    struct timespec until = {until_ns / 1000000000, until_ns % 1000000000};
-    return sem_clockwait(&job->done, CLOCK_MONOTONIC, &until) == 0;
-}
-
 bool side_job_finish(struct side_job *job, const struct progress *progress, struct error *error) {
-    while (job->has_thread && !job->is_cancelled && !ends_soon(job))
+    enum { REPORT_PERIOD_NS = 50000000 };
+    while (job->has_thread && !job->is_cancelled && !monotonic_wait(&job->done, REPORT_PERIOD_NS))
         if (!progress_report(progress, job->fraction))
             job->is_cancelled = true;
     pool_finish(job->pool);

@@ -4,18 +4,8 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 enum { PAUSE_NS = 200000000, FAR_BEHIND_NS = 200000000 };
-
-/* Returns whether it was told to stop. */
-static bool pause_for(struct follower *follower, long pause_ns) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + pause_ns) / 1000000000;
-    until.tv_nsec = (until.tv_nsec + pause_ns) % 1000000000;
-    return sem_clockwait(&follower->stop, CLOCK_MONOTONIC, &until) == 0;
-}
 
 static void *follow(void *context) {
     struct follower *follower = context;
@@ -23,13 +13,14 @@ static void *follow(void *context) {
     /* The first step makes the trace. The rest gets only the time that nothing else wants. */
     struct error later;
     enum ingest_status status = ingest_step(follower->ingest, &later);
-    if (pause_for(follower, PAUSE_NS))
+    if (monotonic_wait(&follower->stop, PAUSE_NS))
         return NULL;
     pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
     for (int64_t began_ns = monotonic_ns(); status != INGEST_FAILED;) {
         bool is_caught_up = status == INGEST_CAUGHT_UP;
         ingest_hurry(follower->ingest, !is_caught_up && monotonic_ns() - began_ns > FAR_BEHIND_NS);
-        if (is_caught_up ? pause_for(follower, PAUSE_NS) : sem_trywait(&follower->stop) == 0)
+        if (is_caught_up ? monotonic_wait(&follower->stop, PAUSE_NS)
+                         : sem_trywait(&follower->stop) == 0)
             break;
         began_ns = is_caught_up ? monotonic_ns() : began_ns;
         status = ingest_step(follower->ingest, &later);
