@@ -49,17 +49,23 @@ static bool narrow_to_steps(struct analysis *analysis, const struct progress *pr
     return is_added_up || add_up(analysis, progress, error);
 }
 
+/* Gives the analysis its `steady`, if it has a main loop. */
+static bool add_up_steady(struct analysis *analysis, const struct progress *progress,
+                          struct error *error) {
+    analysis->steady = steady_start(analysis);
+    if (!analysis->steady)
+        return true;
+    steady_copy_loop(analysis->steady, analysis);
+    return add_up(analysis->steady, progress, error);
+}
+
 /* Only the whole scope's figures can tell whether the main loop needs figures of its own. So this
  * computes them in any case, unless the loop is most of the scope. */
 static bool add_up_steps(void *context, struct analysis *own, const struct progress *progress,
                          struct error *error) {
     (void)context;
-    if (!steps_find(own, progress, error))
-        return false;
-    if (steady_is_most(own) || !(own->steady = steady_start(own)))
-        return true;
-    steady_copy_loop(own->steady, own);
-    return add_up(own->steady, progress, error);
+    return steps_find(own, progress, error) &&
+           (steady_is_most(own) || add_up_steady(own, progress, error));
 }
 
 static bool compute_beside(struct analysis *analysis, struct side_job *steps,
@@ -94,11 +100,7 @@ static bool compute(struct analysis *analysis, const struct progress *progress,
         return false;
     if (steady_is_most(analysis) || !steady_matters(analysis))
         return true;
-    analysis->steady = steady_start(analysis);
-    if (!analysis->steady)
-        return true;
-    steady_copy_loop(analysis->steady, analysis);
-    return add_up(analysis->steady, PROGRESS_STAGE(progress, end, 1), error);
+    return add_up_steady(analysis, PROGRESS_STAGE(progress, end, 1), error);
 }
 
 static bool start_scope(struct analysis *analysis, const struct scope_request *request,
