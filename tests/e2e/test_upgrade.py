@@ -42,12 +42,22 @@ def files_beside(trace):
     return {path.name: path.read_bytes() for path in trace.parent.iterdir()}
 
 
+# A new trace does without these constraints.
+NOT_NULL_IN_FORMAT_1 = {
+    *(("call", name) for name in ["thread_id", "name_id", "start_ns", "count", "depth", "waits"]),
+    *(("command", name) for name in ["call_id", "kind", "name_id", "timing"]),
+}
+
+
+def not_null_columns(trace):
+    sql = 'SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE "notnull"'
+    return set(query(trace, sql))
+
+
 def schema(trace):
-    """Only format 1 has NOT NULL in its two largest tables."""
     return query(
         trace,
-        """SELECT m.type, m.name, c.name, c.type, c.pk, iif(m.type = 'view', sql, ''),
-                  c."notnull" AND m.name NOT IN ('call', 'command')
+        """SELECT m.type, m.name, c.name, c.type, c.pk, iif(m.type = 'view', sql, '')
            FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2, 3""",
     )
 
@@ -58,7 +68,9 @@ def test_the_result_has_the_schema_of_a_new_trace_and_the_rows_of_the_old(trace,
     assert f"from format 1 to format {FORMAT_VERSION}" in clprof("upgrade", trace).stderr
     assert scalar(trace, "PRAGMA user_version") == FORMAT_VERSION
     assert scalar(trace, "PRAGMA integrity_check") == "ok"
-    assert schema(trace) == schema(record(tmp_path, "open").trace)
+    new = record(tmp_path, "open").trace
+    assert schema(trace) == schema(new)
+    assert not_null_columns(trace) == not_null_columns(new) | NOT_NULL_IN_FORMAT_1
     assert view_rows(trace, old) == view_rows(old, old)
     assert set(query(trace, "SELECT timing = 'ok', timed_by FROM commands")) == {
         (1, "event"),
