@@ -38,7 +38,7 @@ static inline int64_t decode(enum column_form form, int limit, int64_t value, bo
     SET(field, FORM_##form, of, from_sqlite(FORM_##form, *columns++))
 #define UNPACK(since, name, field, form, of)                                                       \
     SET(field, FORM_##form, of, from_copy(FORM_##form, copied_value(block, column++, first)))
-/* Most columns have one value in a block, which all rows get from a model. */
+/* Most columns have one value in a block, which the other rows get from the first. */
 #define UNPACK_IF_VARIED(since, name, field, form, of)                                             \
     varied = *column++;                                                                            \
     for (size_t i = 1; varied.width > 0 && i < count; i++) {                                       \
@@ -50,12 +50,12 @@ static inline int64_t decode(enum column_form form, int limit, int64_t value, bo
 #define DEFINE_UNPACKER(function, type, TABLE, finish)                                             \
     bool function(const struct copied_block *block, size_t first, size_t count,                    \
                   struct type *rows) {                                                             \
-        struct type model = {0}, *row = &model;                                                    \
+        struct type *row = memset(rows, 0, sizeof *rows);                                          \
         bool is_valid = true;                                                                      \
         const struct copied_column *column = block->columns;                                       \
         TABLE(UNPACK, UNPACK)                                                                      \
-        for (size_t i = 0; i < count; i++)                                                         \
-            rows[i] = model;                                                                       \
+        for (size_t i = 1; i < count; i++)                                                         \
+            memcpy(&rows[i], rows, sizeof *rows);                                                  \
         struct copied_column varied;                                                               \
         column = block->columns;                                                                   \
         TABLE(UNPACK_IF_VARIED, UNPACK_IF_VARIED)                                                  \
