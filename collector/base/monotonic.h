@@ -6,10 +6,14 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t monotonic_ns(void) {
+static inline int64_t clock_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static inline int64_t monotonic_ns(void) {
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Takes the semaphore, if it can be had in this time. A signal ends the wait early. */
