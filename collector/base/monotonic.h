@@ -6,14 +6,10 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t clock_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static inline int64_t monotonic_ns(void) {
-    return clock_ns(CLOCK_MONOTONIC);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* Takes the semaphore, if it can be had in this time. A signal ends the wait early. */

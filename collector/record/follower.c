@@ -1,112 +1,123 @@
-/* The ingest has idle priority, so it gets only the time that nothing else wants. A program whose
- * threads often wake each other leaves that time in scraps of microseconds. The switches then slow
- * both sides, and the ingest falls behind. At a low ordinary priority it gets longer turns. A
- * thread cannot leave idle priority without privileges, so a deputy takes those turns. */
+/* The ingest works in turns, at one of two priorities.
+ *
+ * At idle priority it never delays a thread of the program, so that is used while it keeps up. But
+ * where threads often wake each other, it gets gaps of microseconds, and the switches slow both
+ * sides. On full processors it can starve while it holds the address space's lock, which stops the
+ * drain. In both cases it works at a low ordinary priority, and gives way by resting.
+ *
+ * A thread cannot leave idle priority without privileges, so each idle spell has its own thread. */
 #include "record/follower.h"
 
 #include "base/monotonic.h"
 #include "base/pool.h"
+#include "record/cpu/scheduling.h"
 
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
-    PAUSE_NS = 200000000,
-    FAR_BEHIND_NS = 100000000,
-    /* If it leaves less of a core than this, the program needs them all, and keeps them. */
-    LEAST_SPARE_PERCENT = 10,
-    DEPUTY_TURN_NS = 2000000000, /* after this, the spare time is measured again */
-    DEPUTY_NICENESS = 5,
+    NICENESS = 5,
+    TURN_NS = 100000000,
+    PAUSE_NS = 200000000, /* after it has caught up */
+    MOST_IDLE_LAG_NS = 500000000,
+    /* The strain is how much longer the thread has waited for a processor than it has had one. */
+    MOST_STRAIN_NS = 250000000,
+    /* At the most strain, it rests for this many times the processor time of its turn. */
+    REST_FACTOR = 64,
+    LONGEST_REST_NS = 2000000000,
 };
 
-static const char thread_name[] = "clprof-ingest";
-
-/* Returns whether there is more to do at once. */
-static bool step(struct follower *follower) {
-    enum ingest_status status = ingest_step(follower->ingest, &(struct error){0});
-    follower->is_over = status == INGEST_FAILED || sem_trywait(&follower->stop) == 0;
-    follower->is_behind = status == INGEST_WORKING && !follower->is_over;
-    return follower->is_behind;
+static void rest(struct follower *follower, int64_t length_ns) {
+    follower->is_over = follower->is_over || monotonic_wait(&follower->stop, length_ns);
 }
 
-static void rest(struct follower *follower) {
-    follower->is_over = follower->is_over || monotonic_wait(&follower->stop, PAUSE_NS);
+static bool goes_on(struct follower *follower) {
+    follower->is_over = follower->is_over || sem_trywait(&follower->stop) == 0;
+    return !follower->is_over;
 }
 
-static void hurry(struct follower *follower) {
-    int64_t end_ns = monotonic_ns() + DEPUTY_TURN_NS;
-    ingest_hurry(follower->ingest, pool_processors() > 2); /* leave the program a core */
-    /* A thread of the program that wakes on this core waits for one step, not for a time slice. */
-    while (step(follower) && monotonic_ns() < end_ns)
-        sched_yield();
-    ingest_hurry(follower->ingest, false);
-}
-
-static void *deputize(void *context) {
-    struct follower *follower = context;
-    prctl(PR_SET_NAME, thread_name);
-    /* On Linux each thread has its own niceness. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + DEPUTY_NICENESS);
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
-    for (;;) {
-        pthread_barrier_wait(&follower->handover);
-        if (follower->is_over)
-            return NULL;
-        hurry(follower);
-        pthread_barrier_wait(&follower->handover);
+/* Returns whether it has caught up. */
+static bool take_turn(struct follower *follower, int64_t length_ns, bool yields) {
+    for (int64_t end_ns = monotonic_ns() + length_ns; goes_on(follower);) {
+        enum ingest_status status = ingest_step(follower->ingest, &(struct error){0});
+        follower->is_over = status == INGEST_FAILED;
+        if (status != INGEST_WORKING || monotonic_ns() >= end_ns)
+            return status == INGEST_CAUGHT_UP;
+        if (yields)
+            sched_yield(); /* a thread that wakes here waits for a step, not for a time slice */
     }
+    return false;
 }
 
-/* Works for a while. Returns whether it stayed behind, although the program left it time. */
-static bool falls_behind(struct follower *follower) {
-    int64_t began_ns = monotonic_ns(), used_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    while (step(follower) && monotonic_ns() - began_ns < FAR_BEHIND_NS)
-        continue;
-    int64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used_before_ns;
-    return follower->is_behind &&
-           used_ns * 100 >= (monotonic_ns() - began_ns) * LEAST_SPARE_PERCENT;
+static void *keep_up(void *context) {
+    struct follower *follower = context;
+    follower->idle_thread = gettid();
+    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    while (!follower->is_over) {
+        if (take_turn(follower, TURN_NS, false))
+            rest(follower, PAUSE_NS);
+        else if (monotonic_ns() - ingest_reached_ns(follower->ingest) > MOST_IDLE_LAG_NS)
+            break;
+    }
+    follower->idle_thread = 0;
+    return NULL;
+}
+
+static void take_turns(struct follower *follower, const struct scheduling *scheduling) {
+    struct thread_times before = scheduling_read_times(scheduling);
+    int64_t strain_ns = 0;
+    for (rest(follower, PAUSE_NS); !follower->is_over;) {
+        bool is_caught_up = take_turn(follower, TURN_NS, true);
+        struct thread_times after = scheduling_read_times(scheduling);
+        int64_t run_ns = (int64_t)(after.run_ns - before.run_ns);
+        int64_t queued_ns = (int64_t)(after.queued_ns - before.queued_ns);
+        before = after;
+        strain_ns = MIN(MAX(strain_ns + queued_ns - run_ns, -MOST_STRAIN_NS), MOST_STRAIN_NS);
+        int64_t rest_ns =
+            strain_ns == MOST_STRAIN_NS ? MIN(run_ns * REST_FACTOR, LONGEST_REST_NS) : 0;
+        /* A second thread must still leave the program a processor. */
+        ingest_hurry(follower->ingest, !is_caught_up && rest_ns == 0 && pool_processors() > 2);
+        rest(follower, is_caught_up ? MAX(rest_ns, PAUSE_NS) : rest_ns);
+        bool are_processors_full = queued_ns > 2 * run_ns;
+        pthread_t idle;
+        if (is_caught_up && !are_processors_full && !follower->is_over &&
+            pthread_create(&idle, NULL, keep_up, follower) == 0)
+            pthread_join(idle, NULL);
+    }
+    ingest_hurry(follower->ingest, false); /* that thread's priority cannot be raised again */
 }
 
 static void *follow(void *context) {
     struct follower *follower = context;
-    prctl(PR_SET_NAME, thread_name);
-    step(follower); /* the first makes the trace, which must not wait for a free core */
-    rest(follower);
-    if (!follower->is_over)
-        pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
-    while (!follower->is_over) {
-        if (falls_behind(follower) && follower->has_deputy) {
-            pthread_barrier_wait(&follower->handover); /* the deputy's turn begins */
-            pthread_barrier_wait(&follower->handover); /* and ends */
-        }
-        if (!follower->is_behind)
-            rest(follower);
-    }
+    prctl(PR_SET_NAME, "clprof-ingest");
+    take_turn(follower, 0, false); /* the first step makes the trace, which should not wait */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS); /* of this thread */
+    if (sched_getscheduler(0) != SCHED_IDLE)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    struct scheduling scheduling;
+    scheduling_open(&scheduling, getpid(), gettid()); /* without it, there is never any strain */
+    take_turns(follower, &scheduling);
+    scheduling_close(&scheduling);
     return NULL;
 }
 
 void follower_start(struct follower *follower, struct ingest *ingest) {
     *follower = (struct follower){.ingest = ingest};
     sem_init(&follower->stop, 0, 0);
-    pthread_barrier_init(&follower->handover, NULL, 2);
-    follower->has_deputy =
-        pool_processors() > 1 && pthread_create(&follower->deputy, NULL, deputize, follower) == 0;
     follower->is_started = pthread_create(&follower->thread, NULL, follow, follower) == 0;
 }
 
 void follower_stop(struct follower *follower) {
-    if (follower->is_started) {
-        sem_post(&follower->stop);
-        /* Allowed only with the right to raise priorities, and only a help on a busy machine. */
-        pthread_setschedparam(follower->thread, SCHED_OTHER, &(struct sched_param){0});
-        pthread_join(follower->thread, NULL);
-    }
-    follower->is_over = true;
-    if (follower->has_deputy) {
-        pthread_barrier_wait(&follower->handover);
-        pthread_join(follower->deputy, NULL);
-    }
-    pthread_barrier_destroy(&follower->handover);
-    sem_destroy(&follower->stop);
+    if (!follower->is_started)
+        return;
+    sem_post(&follower->stop);
+    /* Allowed only with the right to raise priorities, and only a help on a busy machine. */
+    pid_t idle_thread = follower->idle_thread;
+    if (idle_thread)
+        sched_setscheduler(idle_thread, SCHED_OTHER, &(struct sched_param){0});
+    pthread_join(follower->thread, NULL);
+    follower->is_started = false;
 }

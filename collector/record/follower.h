@@ -5,19 +5,19 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/types.h>
 
 struct follower {
     struct ingest *ingest;
-    pthread_t thread, deputy;
-    bool is_started, has_deputy;
+    pthread_t thread;
+    bool is_started;
     sem_t stop;
-    pthread_barrier_t handover; /* each time that it opens, the other thread gets the ingest */
-    bool is_behind, is_over;    /* they belong to the thread that has the ingest */
+    bool is_over;              /* it belongs to the thread that has the ingest */
+    _Atomic pid_t idle_thread; /* or 0 */
 };
 
 /* If no thread can be had, all the work is left for later. */
 void follower_start(struct follower *follower, struct ingest *ingest);
 
-/* Hands the ingest back to the calling thread, which has the priority to finish it quickly.
- * Call it once. */
+/* Hands the ingest back to the calling thread, which has the priority to finish it quickly. */
 void follower_stop(struct follower *follower);

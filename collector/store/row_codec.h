@@ -23,8 +23,8 @@ bool row_take_call(sqlite3_value **columns, struct call_row *call);
 bool row_read_command(sqlite3_stmt *statement, struct command_row *command);
 bool row_take_command(sqlite3_value **columns, struct command_row *command);
 
-/* The same, for `count` rows of a block's copy from `first` on. False if any makes no sense. A
- * call comes without its arguments. */
+/* The same, for `count` rows of a block's copy from `first` on: at least one. False if any makes no
+ * sense. A call comes without its arguments. */
 struct copied_block;
 enum { ROWS_UNPACKED_AT_ONCE = 64 }; /* more would not stay in the nearest cache */
 bool row_unpack_calls(const struct copied_block *block, size_t first, size_t count,

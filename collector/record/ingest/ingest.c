@@ -282,6 +282,10 @@ enum ingest_status ingest_step(struct ingest *ingest, struct error *error) {
     return INGEST_FAILED;
 }
 
+int64_t ingest_reached_ns(const struct ingest *ingest) {
+    return ingest->run.start.monotonic_ns + ingest->mark.time_ns;
+}
+
 void ingest_hurry(struct ingest *ingest, bool is_hurried) {
     if (ingest->run.writer)
         (is_hurried ? writer_start_thread : writer_stop_thread)(ingest->run.writer);

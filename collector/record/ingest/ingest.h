@@ -20,6 +20,9 @@ void ingest_divert(struct ingest *ingest, const char *path);
 /* Does about a millisecond of work. After a failure, every step fails with the same error. */
 enum ingest_status ingest_step(struct ingest *ingest, struct error *error);
 
+/* The moment up to which it has read the spool, by monotonic_ns. */
+int64_t ingest_reached_ns(const struct ingest *ingest);
+
 /* While it is hurried, a second thread with the caller's priority stores the rows. */
 void ingest_hurry(struct ingest *ingest, bool is_hurried);
 
