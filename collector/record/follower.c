@@ -1,6 +1,6 @@
 /* The ingest works in turns, at one of two priorities.
  *
- * At idle priority it never delays a thread of the program, so that is used while it keeps up. But
+ * At idle priority a thread that wakes takes its place, so that is used while it keeps up. But
  * where threads often wake each other, it gets gaps of microseconds, and the switches slow both
  * sides. On full processors it can starve while it holds the address space's lock, which stops the
  * drain. In both cases it works at a low ordinary priority, and gives way by resting.
